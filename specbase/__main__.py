@@ -1,0 +1,6 @@
+"""`python -m specbase`."""
+
+from specbase.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""What every command shares: --debug, --plugin, notes and progress on stderr, and exit codes."""
+
+import inspect
+import io
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from specbase.core.document import Document
+
+CHECK_FAILED = 1
+REFUSED = 2
+INTERRUPTED = 130
+
+_Plugins = Annotated[
+    list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Load a one-file plugin. Repeats.")
+]
+_Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]
+
+
+def add_command(app: typer.Typer, name: str, function: Callable[..., None], *examples: str) -> None:
+    """Add `function` as a command. Its docstring is the help, and `examples` are whole command lines."""
+
+    @wraps(function)
+    def run(*, plugin: list[Path] | None, debug: bool, **arguments: Any) -> None:
+        _run(lambda: function(**arguments), plugin or [], debug)
+
+    own = inspect.signature(function)
+    shared = [
+        inspect.Parameter("plugin", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Plugins),
+        inspect.Parameter("debug", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_Debug),
+    ]
+    run.__signature__ = own.replace(parameters=[*own.parameters.values(), *shared])  # type: ignore[attr-defined]
+    run.__annotations__ = {**function.__annotations__, "plugin": _Plugins, "debug": _Debug}
+    app.command(name, epilog="\b\nExample:\n" + "\n".join(f"  {line}" for line in examples))(run)
+
+
+def print_json(document: "Document") -> None:
+    """Print the command's one JSON document, as UTF-8 whatever the console's code page."""
+    typer.echo(document.model_dump_json(indent=2).encode())
+
+
+def _run(job: Callable[[], None], plugins: list[Path], debug: bool) -> None:
+    from specbase.core.errors import SpecbaseError
+    from specbase.core.feedback import listen
+    from specbase.reporting.console import progress_bar, say
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with listen(say, progress_bar):
+            _load_plugins(plugins)
+            job()
+    except (typer.Exit, typer.Abort, typer.BadParameter):
+        raise
+    except KeyboardInterrupt:
+        say("Stopped.")
+        raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if debug:
+            raise
+        if isinstance(error, SpecbaseError):
+            say(f"Error: {error}")
+        elif isinstance(error, OSError) and error.strerror:
+            say(f"Error: {error.filename or 'a file'}: {error.strerror}.")
+        else:
+            say(f"Unexpected error: {type(error).__name__}: {error}\nRun again with --debug to see where.")
+        raise typer.Exit(REFUSED) from None
+
+
+def _load_plugins(paths: list[Path]) -> None:
+    if paths:
+        from specbase.methods.registry import registry
+
+        for path in paths:
+            registry().load_file(path)

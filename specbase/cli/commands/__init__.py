@@ -1,0 +1,1 @@
+"""One file per command. Each defers its heavy imports, so that --help is instant."""

@@ -1,0 +1,1 @@
+"""Errors, value types and the method contracts."""

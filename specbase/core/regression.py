@@ -1,0 +1,110 @@
+"""The contract of a regression."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from specbase.core.arrays import Floats, Indices, Mask, State
+from specbase.core.calibration import Calibration
+from specbase.core.errors import PluginError
+from specbase.core.method import Kind, Method
+from specbase.core.spectra import Spectra
+from specbase.core.training import Split, Training
+
+DEFAULT_PRETREATMENT = "snv+detrend+gap:1,5,5,1"
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One finite value per spectrum. `flags` maps a warning in plain words to the rows that it is about."""
+
+    values: Floats
+    flags: Mapping[str, Mask] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """A linear model: intercept + pretreated spectrum · coefficients."""
+
+    intercept: float
+    coefficients: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """For each spectrum, training rows (spectra, k), nearest first, and their correlations with it."""
+
+    rows: Indices
+    correlations: Floats
+
+
+class Regression(Method):
+    """Predicts one constituent from spectra. Only `fit` and `predict` are required."""
+
+    kind: ClassVar[Kind] = "regression"
+    default_pretreatment: ClassVar[str] = DEFAULT_PRETREATMENT
+    uses_neighbours: ClassVar[bool] = False
+    """Whether the state holds the training spectra. Validation then reports mean GH and NH too."""
+    uses_repeatability: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, train: Training) -> State:
+        """Learn from `train.x` and `train.y`."""
+
+    @abstractmethod
+    def predict(self, state: State, spectra: Spectra) -> Prediction:
+        """Predict each row, independently of the other rows."""
+
+    def describe(self, state: State, train: Training) -> Calibration | None:
+        """The calibration table of a fit on `train`."""
+        return None
+
+    def equation(self, state: State) -> Equation | None:
+        """The coefficients, if the model is linear."""
+        return None
+
+    def neighbours(self, state: State, spectra: Spectra) -> Neighbours | None:
+        """The training samples behind each prediction, if the model is local."""
+        return None
+
+    @property
+    def shares_folds(self) -> bool:
+        """Whether `predict_splits` is so much faster that cross-validation should skip per-fold tables."""
+        return False
+
+    @classmethod
+    def predict_grid(cls, grid: Sequence[Self], train: Training, test: Spectra) -> Floats:
+        """Predictions (cells, test rows, constituents). A faster override must equal this loop."""
+        columns = [
+            [checked_prediction(cell, cell.fit(single), test).values for cell in grid]
+            for single in train.each_constituent()
+        ]
+        return np.array(columns).transpose(1, 2, 0)
+
+    @classmethod
+    def predict_splits(cls, grid: Sequence[Self], data: Training, splits: Sequence[Split]) -> Floats:
+        """`predict_grid` for each split, joined along the rows. A faster override must equal this loop."""
+        parts = [cls.predict_grid(grid, data.take(train), data.spectra.take(test)) for train, test in splits]
+        return np.concatenate(parts, axis=1)
+
+
+def checked_prediction(regression: Regression, state: State, spectra: Spectra) -> Prediction:
+    """`predict`, with the regression named if it breaks its contract."""
+    prediction = regression.predict(state, spectra)
+    if not isinstance(prediction, Prediction):
+        raise PluginError(
+            f"The regression '{regression}' returned {type(prediction).__name__} in place of a Prediction."
+        )
+    return Prediction(checked_values(regression, prediction.values, (len(spectra),)), prediction.flags)
+
+
+def checked_values(regression: Regression, values: Floats, shape: tuple[int, ...]) -> Floats:
+    values = np.asarray(values, dtype=np.float64)
+    if values.shape != shape:
+        raise PluginError(f"The regression '{regression}' returned shape {values.shape} in place of {shape}.")
+    if not np.isfinite(values).all():
+        raise PluginError(f"The regression '{regression}' returned NaN or infinity as a prediction.")
+    return values

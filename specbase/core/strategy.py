@@ -1,0 +1,70 @@
+"""The contract of a validation strategy."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from specbase.core.arrays import Indices, Texts
+from specbase.core.method import Kind, Method
+from specbase.core.samples import Samples
+from specbase.core.spectra import Spectra
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """The samples to split, in order of id. A strategy never sees their reference values.
+
+    `groups` numbers the samples that must stay together from 0. A strategy should keep them
+    together; where it cannot, the runner drops the training samples of a divided group.
+    """
+
+    samples: Samples
+    spectra: Spectra
+    groups: Indices
+    seed: int = 0
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def column(self, name: str) -> Texts:
+        """A field's text for each sample, empty where it is missing."""
+        return self.samples.column(name)
+
+    def random(self) -> np.random.Generator:
+        """A new generator, which gives the same draws for the same `--seed`."""
+        return np.random.default_rng(self.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One training set and its named held-out sets, as row numbers.
+
+    Sets of one name are pooled over the folds. `measures` says in words what each set measures.
+    """
+
+    name: str
+    train: Indices
+    held_out: Mapping[str, Indices]
+    measures: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def test(self) -> Indices:
+        """Every held-out row, set by set."""
+        return np.concatenate([np.empty(0, dtype=np.intp), *self.held_out.values()])
+
+
+class Strategy(Method):
+    """Chooses which samples are held out."""
+
+    kind: ClassVar[Kind] = "strategy"
+    measures: ClassVar[str] = "all held-out samples together"
+    """What the set `overall` measures, in words."""
+    cross_validates: ClassVar[bool] = False
+    """Whether the folds are interchangeable parts of one set, so that their pooled error is a SECV."""
+
+    @abstractmethod
+    def split(self, samples: Population) -> Iterator[Fold]:
+        """Yield the folds, or raise `InputError` saying what the samples lack."""

@@ -1,0 +1,91 @@
+"""The data that a regression is fitted on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from specbase.core.arrays import Floats, Indices, Mask, first_seen_codes, read_only
+from specbase.core.samples import Samples
+from specbase.core.spectra import Spectra
+
+INNER_FOLDS = 8
+
+Split = tuple[Indices, Indices]
+"""Training rows and held-out rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Pretreated training spectra with finite `references` (samples, constituents).
+
+    `fit` gets one constituent, as `y`. The fast paths may get several at once.
+    Samples that share a number in `groups` stay together in any inner cross-validation.
+    """
+
+    spectra: Spectra
+    references: Floats
+    groups: Indices
+    samples: Samples
+    seed: int = 0
+    repeatability: Floats | None = None
+    """Pretreated differences between scans of one sample (rows, channels), which should predict 0."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "references", read_only(self.references))
+        object.__setattr__(self, "groups", read_only(self.groups))
+
+    def __len__(self) -> int:
+        return len(self.spectra)
+
+    @property
+    def x(self) -> Floats:
+        """The spectra's values (samples, channels)."""
+        return self.spectra.values
+
+    @property
+    def y(self) -> Floats:
+        """The one constituent's values (samples,)."""
+        return self.references.reshape(len(self))
+
+    def take(self, rows: Indices | Mask) -> "Training":
+        return replace(
+            self,
+            spectra=self.spectra.take(rows),
+            references=self.references[rows],
+            groups=self.groups[rows],
+            samples=self.samples.take(rows),
+        )
+
+    def each_constituent(self) -> Iterator["Training"]:
+        for values in self.references.T:
+            yield replace(self, references=values[:, None])
+
+    def inner_splits(self, folds: int = INNER_FOLDS) -> list[Split]:
+        """Seeded random folds that keep groups together: fewer if groups are few, none for one group."""
+        return splits_of(deal_groups(self.groups, folds, np.random.default_rng(self.seed)))
+
+
+def deal_groups(groups: Indices, folds: int, random: np.random.Generator) -> Indices:
+    """A fold number per sample. Groups go whole, largest first and else at random, to the smallest fold."""
+    codes = first_seen_codes(groups)
+    sizes = np.bincount(codes)
+    order = random.permutation(len(sizes))
+    order = order[np.argsort(-sizes[order], kind="stable")]
+    fold_of_group = np.empty(len(sizes), dtype=np.intp)
+    if sizes.min() == sizes.max():
+        fold_of_group[order] = np.arange(len(sizes)) % folds
+        return fold_of_group[codes]
+    filled = [0] * min(folds, len(sizes))
+    for group, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
+        fold_of_group[group] = smallest = filled.index(min(filled))
+        filled[smallest] += size
+    return fold_of_group[codes]
+
+
+def splits_of(fold_numbers: Indices) -> list[Split]:
+    """Hold out each fold number in turn."""
+    numbers = np.unique(fold_numbers)
+    if len(numbers) < 2:
+        return []
+    return [(np.flatnonzero(fold_numbers != n), np.flatnonzero(fold_numbers == n)) for n in numbers]

@@ -1,0 +1,1 @@
+"""From the batches that readers yield to one revision of the library."""

@@ -1,0 +1,1 @@
+"""The registry, the method grammar, grids and recipes."""

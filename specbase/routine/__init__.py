@@ -1,0 +1,1 @@
+"""Stored models and their use through a season."""

@@ -1,0 +1,1 @@
+"""The library on disk: a SQLite catalogue and HDF5 segments."""

@@ -1,0 +1,1 @@
+"""Folds × grid, nested tuning and comparison."""
