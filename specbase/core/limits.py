@@ -4,3 +4,7 @@ MAX_CHANNELS = 100_000
 MAX_OTHER_COLUMNS = 2_000
 MAX_LINE_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 32 * 2**30
+MAX_UNPACK_RATIO = 500
+"""Tables of measurements pack 3 to 20 times; only a file of padding comes near this."""
+MAX_LOADED_BYTES = 2 * 2**30
+"""For formats that cannot be streamed: workbooks, a column per scan, and most instrument files."""

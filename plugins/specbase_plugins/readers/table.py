@@ -1,0 +1,49 @@
+"""Tables in text files and workbooks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from specbase.plugin import Batch, Reader
+from specbase_plugins.readers.guards import reading
+from specbase_plugins.readers.tables.layout import read_sheet
+from specbase_plugins.readers.tables.sheet import Options, Sheet
+from specbase_plugins.readers.tables.text import GZIP_MAGIC, looks_like_text, text_sheet
+from specbase_plugins.readers.tables.workbook import WORKBOOK_MAGIC, workbook_sheets
+
+MARKS = {"point": ".", "comma": ",", None: None}
+
+
+class Table(Reader):
+    """Spectra, lab sheets and metadata in CSV, TSV, text, gzip, XLSX, XLS or ODS."""
+
+    name: ClassVar[str] = "table"
+    last_resort: ClassVar[bool] = True
+
+    encoding: str | None = Field(None, description="The text encoding, if not UTF-8, UTF-16 or cp1252")
+    sheet: str | None = Field(None, description="The one worksheet to read")
+    decimal: Literal["point", "comma"] | None = Field(None, description="The decimal mark")
+    layout: Literal["rows", "columns"] | None = Field(None, description="Whether a scan is a row or a column")
+    axis_factor: float | None = Field(None, gt=0, description="Multiplies the axis, as for MilkoScan pins")
+    block: str | None = Field(None, description="Which spectrum to read, where a sample has several kinds")
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return head.startswith((GZIP_MAGIC, *WORKBOOK_MAGIC)) or looks_like_text(head)
+
+    def read(self, path: Path) -> Iterator[Batch]:
+        options = Options(MARKS[self.decimal], self.layout, self.axis_factor, self.block)
+        with reading(path, "a table"):
+            for sheet in self._sheets(path):
+                with reading(sheet.source, "a table"):
+                    yield from read_sheet(sheet, options)
+
+    def _sheets(self, path: Path) -> Iterator[Sheet]:
+        with path.open("rb") as stream:
+            is_workbook = stream.read(4).startswith(WORKBOOK_MAGIC)
+        if is_workbook:
+            yield from workbook_sheets(path, self.sheet, MARKS[self.decimal] or ".")
+        else:
+            yield text_sheet(path, self.encoding)

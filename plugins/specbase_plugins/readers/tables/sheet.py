@@ -1,0 +1,89 @@
+"""Rows of text cells, whatever kind of file they came from."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Literal, NamedTuple, TypeVar
+
+from specbase.plugin import name_some, note
+
+# A row stays one string, with this between its cells: a string for each cell would double the import time.
+SEPARATOR = "\x1f"
+
+Line = TypeVar("Line", bound=tuple[int, str])
+
+
+class Row(NamedTuple):
+    """A row that is not empty, with its line number in the file."""
+
+    number: int
+    text: str
+
+    def cells(self) -> list[str]:
+        return [cell.strip() for cell in self.text.split(SEPARATOR)]
+
+    def quoted(self) -> str:
+        """The start of the row, for a message."""
+        shown = " ".join(self.text[:200].split())
+        return repr(shown if len(shown) <= 40 else shown[:40] + "…")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A text file or a worksheet. `source` names it in messages."""
+
+    source: str
+    stem: str
+    rows: Iterator[Row]
+    part: str = ""
+    usual_mark: str | None = None
+    """The decimal mark that goes with this kind of file, for numbers such as 1,234 that fit both."""
+
+    def note_skipped(self, rows: list[Row], where: str) -> None:
+        if rows:
+            numbers = name_some(row.number for row in rows)
+            plural = "s" if len(rows) > 1 else ""
+            note(f"{self.source}: skipped row{plural} {numbers} {where} the table: {rows[0].quoted()}.")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user said about a table."""
+
+    mark: str | None = None
+    layout: Literal["rows", "columns"] | None = None
+    axis_factor: float | None = None
+    block: str | None = None
+
+
+def take(lines: Iterator[Line], most_lines: int, most_characters: int) -> list[Line]:
+    """The next lines, until there are enough of them or of their text."""
+    taken: list[Line] = []
+    for line in lines:
+        taken.append(line)
+        most_characters -= len(line[1])
+        if len(taken) >= most_lines or most_characters <= 0:
+            break
+    return taken
+
+
+def join_cells(cells: Iterable[str]) -> str:
+    return SEPARATOR.join([cell.replace(SEPARATOR, " ") for cell in cells])
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells up to the last one that is filled."""
+    return next((index + 1 for index in reversed(range(len(cells))) if cells[index]), 0)
+
+
+def cell_text(value: object, mark: str = ".") -> str:
+    """A typed cell as text that loses nothing: 12.0 is `12`, and dates are ISO."""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0").replace(".", mark)
+    if isinstance(value, datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bool):
+        return str(value).upper()
+    return "" if value is None else str(value).strip()

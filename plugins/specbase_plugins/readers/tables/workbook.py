@@ -1,0 +1,75 @@
+"""XLSX, XLS and ODS workbooks as sheets."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from specbase.plugin import InputError, name_some, note
+from specbase_plugins.readers.guards import require_loadable, require_unpackable
+from specbase_plugins.readers.tables.sheet import Row, Sheet, cell_text, join_cells
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
+
+ZIP_MAGIC = b"PK\x03\x04"
+WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
+
+
+def workbook_sheets(path: Path, wanted: str | None, mark: str) -> Iterator[Sheet]:
+    """The sheet that was asked for, or every visible one that holds a table."""
+    from python_calamine import CalamineWorkbook
+
+    _require_workbook(path)
+    # From a stream, the kind of workbook is judged by content and not by the file's name.
+    with path.open("rb") as stream:
+        workbook = CalamineWorkbook.from_filelike(stream)
+    several = len(workbook.sheet_names) > 1
+    for sheet in _tables(path, workbook) if wanted is None else [_named(workbook, wanted)]:
+        source = f"{path}, sheet '{sheet.name}'" if several else str(path)
+        yield Sheet(source, path.stem, _rows(sheet, mark), sheet.name if several else "", mark)
+
+
+def _require_workbook(path: Path) -> None:
+    require_loadable(path.stat().st_size)
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    unpacked = sum(member.file_size for member in members)
+    require_unpackable(unpacked, path.stat().st_size)
+    require_loadable(unpacked)
+    if not any(member.filename.lower().startswith(("xl/", "content.xml")) for member in members):
+        raise InputError("It is a zip archive and not a workbook. Unpack it and import the files inside.")
+
+
+def _named(workbook: "CalamineWorkbook", wanted: str) -> "CalamineSheet":
+    for name in workbook.sheet_names:
+        if name.strip().casefold() == wanted.strip().casefold():
+            return workbook.get_sheet_by_name(name)
+    raise InputError(f"It has no sheet '{wanted}'. Give --sheet one of: {name_some(workbook.sheet_names, 30)}.")
+
+
+def _tables(path: Path, workbook: "CalamineWorkbook") -> list["CalamineSheet"]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    entries = [entry for entry in workbook.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
+    visible = {entry.name for entry in entries if entry.visible == SheetVisibleEnum.Visible}
+    filled = [sheet for entry in entries if (sheet := workbook.get_sheet_by_name(entry.name)).height]
+    tables = [
+        sheet for sheet in filled if sheet.name in visible and min(sheet.width, sheet.height) > 1
+    ] or filled
+    if not tables:
+        raise InputError("It is empty. Check that the workbook was saved.")
+    if skipped := [f"'{sheet.name}'" for sheet in filled if sheet not in tables]:
+        note(
+            f"{path}: skipped sheets that are hidden or hold no table: {name_some(skipped)}. --sheet reads one."
+        )
+    return tables
+
+
+def _rows(sheet: "CalamineSheet", mark: str) -> Iterator[Row]:
+    for number, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        text = join_cells(cell_text(value, mark) for value in values)
+        if text.strip():
+            yield Row(number, text)
