@@ -58,3 +58,7 @@ class Reader(Method):
     @abstractmethod
     def read(self, path: Path) -> Iterator[Batch]:
         """Yield the file's rows, or raise `InputError` naming the file and the cause."""
+
+    def companions(self, path: Path) -> Sequence[Path]:
+        """Other files that reading `path` uses, such as a cube's header. The same import leaves them out."""
+        return ()

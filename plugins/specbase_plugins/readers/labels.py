@@ -13,10 +13,14 @@ _WAVENUMBER = re.compile(
 )
 _MICROMETRE = re.compile(r"(?<![a-z])[uµμ]m(?![a-z])|micro(?:n|met)")
 _NANOMETRE = re.compile(r"(?<![a-z])nm(?![a-z])|nanomet")
+_AXIS_WORD = re.compile(
+    r"wave.?(?:length|n)|wellen(?:l|z)|golflengte|d.onde|de onda|d.onda|raman.?shift"
+    r"|^\W*(?:wl|wvl|wn|wave|lambda|λ|nm|[uµμ]m|cm\W{0,3}[1¹]|1/cm|nanometers?|pixel|pin|channel|band)s?\b"
+)
 _SIGNALS: tuple[tuple[Signal, str], ...] = (
     ("kubelka-munk", r"kubelka|^k-?m$"),
     ("absorbance", r"absorb|(?<![a-z])abs(?![a-z])|log\w*\W*1\s?/\s?[rt]"),
-    ("reflectance", r"(?<![a-z])r[eé]fl|%\s?r\b|\br\s?%"),
+    ("reflectance", r"tgt\./ref|(?<![a-z])r[eé]fl|%\s?r\b|\br\s?%"),
     ("transmittance", r"transmi|%\s?t\b|\bt\s?%"),
     ("counts", r"counts?\b|\bdn\b"),
 )
@@ -27,6 +31,11 @@ class Axis(NamedTuple):
 
     positions: Floats
     unit: Unit
+
+
+def names_axis(header: str) -> bool:
+    """Whether a header says that its column is the axis."""
+    return bool(_AXIS_WORD.search(header.lower().replace("_", " ")))
 
 
 def stated_unit(label: str) -> Unit:

@@ -10,22 +10,13 @@ import numpy as np
 
 from specbase.plugin import Batch, Floats, InputError, Spectra, name_some
 from specbase_plugins.readers.guards import require_channels, require_loadable
-from specbase_plugins.readers.labels import distinct_names, labelled_axis, stated_signal
+from specbase_plugins.readers.labels import distinct_names, labelled_axis, names_axis, stated_signal
 from specbase_plugins.readers.tables.headers import scaled
 from specbase_plugins.readers.tables.numbers import MISSING, Notation, describe_fault, is_number
 from specbase_plugins.readers.tables.sheet import SEPARATOR, Options, Row, Sheet, extent
 
-_AXIS_WORD = re.compile(
-    r"wave.?(?:length|n)|wellen(?:l|z)|golflengte|d.onde|de onda|d.onda|raman.?shift"
-    r"|^\W*(?:wl|wvl|wn|wave|lambda|λ|nm|[uµμ]m|cm\W{0,3}[1¹]|1/cm|nanometers?|pixel|pin|channel|band)s?\b"
-)
 PROBED_CELLS = 4000
 SAMPLED_ROWS = 20
-
-
-def names_axis(header: str) -> bool:
-    """Whether a header says that its column is the axis."""
-    return bool(_AXIS_WORD.search(header.lower().replace("_", " ")))
 
 
 def read_columns(sheet: Sheet, rows: Iterable[Row], margin: int, options: Options) -> Iterator[Batch]:
@@ -117,7 +108,9 @@ class _Table:
         """The scans in the columns after the axis at `start`."""
         length = self._axis_length(start, stop)
         titles = self.titles
-        positions, unit = scaled(labelled_axis(self.values[:length, start], titles[start]), self.options)
+        positions, unit = scaled(
+            labelled_axis(self.values[:length, start], titles[start]), self.options.axis_factor
+        )
         good, refused = [], []
         for column in range(start + 1, stop):
             faults = np.flatnonzero(~np.isfinite(self.values[:length, column]))

@@ -12,7 +12,6 @@ from specbase.plugin import Floats, InputError, Signal, name_some, same_axis
 from specbase_plugins.readers.guards import require_channels
 from specbase_plugins.readers.labels import Axis, labelled_axis, stated_signal, stated_unit
 from specbase_plugins.readers.tables.numbers import Notation
-from specbase_plugins.readers.tables.sheet import Options
 
 LOWEST_POSITION = 150
 """No instrument starts lower, in nm or cm⁻¹. Smaller headers are channel numbers, if there are many."""
@@ -48,7 +47,7 @@ def find_channels(headers: Sequence[str], mark: str = ".") -> list[Channels]:
     exported = "axis_unit" in headers
     found = []
     for (prefix, suffix), numbers in families.items():
-        name = f"{prefix} {suffix}".strip(" _.-")
+        name = f"{prefix.rstrip(' _.')} {suffix.lstrip(' _.')}".strip(" _.-")
         columns, positions = _without_strays(list(numbers), _positions(list(numbers.values()), mark))
         if (not name and positions.size) if exported else _is_axis(name, positions):
             require_channels(len(columns))
@@ -61,21 +60,24 @@ def choose_channels(found: list[Channels], block: str | None) -> list[Channels]:
     """The spectra to read, where a row has several."""
     names = name_some(f"'{channels.name}'" for channels in found)
     if block is not None and len(found) > 1:
-        chosen = [channels for channels in found if channels.name == block.lower().strip(" _.-")]
+        chosen = [
+            channels
+            for channels in found
+            if block.lower().strip(" _.-") in (channels.name, channels.name.partition(" ")[0])
+        ]
         if not chosen:
             raise InputError(f"It has no spectrum columns named '{block}'. Give --block one of: {names}.")
         return chosen
+    found = [channels for channels in found if "raw" not in channels.name] or found
     for first, second in combinations(found, 2):
         if same_axis(np.sort(first.axis.positions), np.sort(second.axis.positions)):
             raise InputError(f"Each row has several spectra on one axis: {names}. Choose one with --block.")
     return found
 
 
-def scaled(axis: Axis, options: Options) -> Axis:
+def scaled(axis: Axis, factor: float | None) -> Axis:
     """The axis after `--axis-factor`, which turns pin numbers into wavenumbers."""
-    if options.axis_factor is None:
-        return axis
-    return labelled_axis(axis.positions * options.axis_factor)
+    return axis if factor is None else labelled_axis(axis.positions * factor)
 
 
 def is_monotonic(positions: Floats) -> bool:

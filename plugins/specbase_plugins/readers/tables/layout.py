@@ -8,7 +8,8 @@ from statistics import median_low
 import numpy as np
 
 from specbase.plugin import Batch, Floats, InputError
-from specbase_plugins.readers.tables.columns import names_axis, read_columns
+from specbase_plugins.readers.labels import names_axis
+from specbase_plugins.readers.tables.columns import read_columns
 from specbase_plugins.readers.tables.headers import LOWEST_POSITION, SEVERAL, find_channels, is_monotonic
 from specbase_plugins.readers.tables.numbers import Notation, evident_marks, is_number
 from specbase_plugins.readers.tables.rows import read_rows

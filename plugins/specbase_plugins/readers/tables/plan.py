@@ -136,7 +136,7 @@ def plan_table(sheet: Sheet, header: Row, below: list[Row], options: Options, pa
         labels=labels,
         names=distinct_names(headers[column] for column in labels),
         vacant=sorted(set(range(used[-1])) - set(used)),
-        channels=[replace(each, axis=scaled(each.axis, options)) for each in chosen],
+        channels=[replace(each, axis=scaled(each.axis, options.axis_factor)) for each in chosen],
         notation=notation,
         decimal=options.mark or _settled_mark(marks, sheet.usual_mark),
     )

@@ -33,12 +33,12 @@ def looks_like_text(head: bytes) -> bool:
     return wide or (controls <= len(head) // 100 and (0 not in head[::2] or 0 not in head[1::2]))
 
 
-def text_sheet(path: Path, encoding: str | None = None) -> Sheet:
+def text_sheet(path: Path, encoding: str | None = None, delimiter: str | None = None) -> Sheet:
     lines = text_lines(path, encoding)
     first = take(lines, PROBED_LINES, limits.MAX_LINE_BYTES)
     if first and (hint := _EXCEL_HINT.fullmatch(first[0][1])):
         delimiter, first = hint[1], first[1:]
-    else:
+    elif delimiter is None:
         delimiter = _choose_delimiter([line[:PROBED_CHARACTERS] for _, line in first if line.strip()])
     rows = _rows(chain(first, lines), delimiter)
     stem = Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem

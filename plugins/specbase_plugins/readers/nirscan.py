@@ -1,0 +1,49 @@
+"""CSV files of the TI NIRscan Nano and of instruments built on it, such as InnoSpectra's."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import Field
+
+from specbase.plugin import Batch, Reader
+from specbase_plugins.readers.guards import reading
+from specbase_plugins.readers.tables.text import text_sheet
+from specbase_plugins.readers.tables.vendor import choose_column, read_scan, require_points, split_preamble
+
+COLUMNS = ("Absorbance", "Reflectance", "Sample Signal", "Intensity")
+SCAN_FIELDS = {
+    "data date-time": "scan_time",
+    "host date-time": "scan_time",
+    "system temp (c)": "sensor_temperature",
+    "humidity (%)": "sensor_humidity",
+    "model name": "device",
+    "serial number": "serial_number",
+}
+
+
+class Nirscan(Reader):
+    """NIRscan: the absorbance, or else the reflectance or intensity."""
+
+    name: ClassVar[str] = "nirscan"
+
+    block: str | None = Field(None, description="Part of the header of the column to read")
+    encoding: str | None = Field(None, description="The text encoding, if not UTF-8, UTF-16 or cp1252")
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        signs = rb"Scan Config Name:|PGA Gain:|Reference Signal \(unitless\)"
+        return bool(re.search(signs, head) and re.search(rb"(?m)^\W*Wavelength \(nm\)", head))
+
+    def read(self, path: Path) -> Iterator[Batch]:
+        with reading(path, "a NIRscan file"):
+            sheet = text_sheet(path, self.encoding)
+            settings, header = split_preamble(sheet, lambda cells: cells[0] == "Wavelength (nm)")
+            column = choose_column(header.cells(), [self.block] if self.block else COLUMNS)
+            fields = {name: settings[key][0] for key, name in SCAN_FIELDS.items() if settings.get(key)}
+            # One scan is saved again with _a, _r or _i after its time, once for each signal.
+            sample = re.sub(r"(?<=_[0-9]{6})_[ari]$", "", path.stem)
+            batch = read_scan(sheet, header, 0, column, sample, fields)
+            require_points(batch, settings.get("digital resolution", []))
+            yield batch

@@ -1,0 +1,70 @@
+"""CSV exports of the SCiO Lab."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from pydantic import Field
+
+from specbase.plugin import Batch, Reader, note
+from specbase_plugins.readers.guards import reading
+from specbase_plugins.readers.tables.rows import PLANNED_ROWS, read_rows
+from specbase_plugins.readers.tables.sheet import Options, Row, join_cells, take
+from specbase_plugins.readers.tables.text import text_sheet
+from specbase_plugins.readers.tables.vendor import split_preamble
+
+SCAN_COLUMNS = ("id", "sampling_time", "device_id", "comment", "temperature", "location", "outlier")
+TYPE_NAMES = frozenset({"", "int", "long", "float", "str", "unicode", "bool", "datetime", "GPS", "NoneType"})
+
+_CHANNEL = re.compile(r"(spectrum|\w+_raw|band)_?([0-9.]+)(?: ?\+ ?([0-9.]+))?")
+
+
+class Scio(Reader):
+    """SCiO: the processed spectra, with the attributes that the user entered."""
+
+    name: ClassVar[str] = "scio"
+
+    block: str | None = Field(None, description="The columns to read: spectrum, sample_raw or wr_raw")
+    encoding: str | None = Field(None, description="The text encoding, if not UTF-8, UTF-16 or cp1252")
+
+    @classmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        return all(re.search(rb'(?m)^"?' + key, head) for key in (b"num_wavelengths", b"wavelengths_start"))
+
+    def read(self, path: Path) -> Iterator[Batch]:
+        with reading(path, "a SCiO export"):
+            sheet = text_sheet(path, self.encoding)
+            settings, header = split_preamble(sheet, lambda cells: any(map(_CHANNEL.fullmatch, cells[2:])))
+            step = float(settings.get("wavelengths_resolution", ["1"])[0].replace(",", "."))
+            header = Row(header.number, join_cells(_with_wavelength(cell, step) for cell in header.cells()))
+            first = take(sheet.rows, PLANNED_ROWS, 2**20)
+            if first and "float" in first[0].cells() and len(set(first[0].cells()) - TYPE_NAMES) < 3:
+                first.pop(0)
+            count = 0
+            for batch in read_rows(sheet, [header, *first], Options(block=self.block)):
+                count += len(batch) + len(batch.refused)
+                yield _with_scan_fields(batch)
+            if (stated := settings.get("num_records", [str(count)])[0]) != str(count):
+                note(f"{path} has {count} scans, though its first lines say {stated}.")
+
+
+def _with_wavelength(header: str, step: float) -> str:
+    """`spectrum_1 + 740` is one step above 740 nm."""
+    match = _CHANNEL.fullmatch(header)
+    if not match:
+        return header
+    position = float(match[3]) + step * float(match[2]) if match[3] else float(match[2])
+    return f"{match[1]}_{position:g}_nm"
+
+
+def _with_scan_fields(batch: Batch) -> Batch:
+    cleaned = {
+        name: ["" if cell == "None" else cell for cell in cells] for name, cells in batch.columns.items()
+    }
+    return replace(
+        batch,
+        columns={name: cells for name, cells in cleaned.items() if name not in SCAN_COLUMNS},
+        scan_fields={f"scio_{name}": cells for name, cells in cleaned.items() if name in SCAN_COLUMNS},
+    )

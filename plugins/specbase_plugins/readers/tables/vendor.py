@@ -1,0 +1,58 @@
+"""Text files in which an instrument lists its settings and then one scan, as columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from specbase.plugin import Batch, InputError, name_some
+from specbase_plugins.readers.tables.columns import read_columns
+from specbase_plugins.readers.tables.sheet import Options, Row, Sheet, join_cells
+
+MOST_PREAMBLE_ROWS = 200
+
+
+def split_preamble(sheet: Sheet, is_header: Callable[[list[str]], bool]) -> tuple[dict[str, list[str]], Row]:
+    """Read up to the header. Settings are keyed by their lower-case names, from `name: value` or two cells."""
+    settings: dict[str, list[str]] = {}
+    for row, _ in zip(sheet.rows, range(MOST_PREAMBLE_ROWS), strict=False):
+        cells = row.cells()
+        if is_header(cells):
+            return settings, row
+        name, _, value = cells[0].partition(":")
+        settings.setdefault(name.strip().lower(), [value.strip(), *cells[1:]] if value.strip() else cells[1:])
+    raise ValueError("no table follows its settings")
+
+
+def choose_column(headers: list[str], words: Sequence[str]) -> int:
+    """The first column whose header has the earliest of these words."""
+    for word in words:
+        for column, header in enumerate(headers):
+            if word.lower() in header.lower():
+                return column
+    raise InputError(f"It has no column '{words[0]}'. Give --block one of: {name_some(filter(None, headers))}.")
+
+
+def read_scan(sheet: Sheet, header: Row, axis: int, column: int, sample: str, fields: dict[str, str]) -> Batch:
+    """The scan in one column, on an axis in nm."""
+    headers = header.cells()
+    rows = [Row(header.number, join_cells(["Wavelength (nm)", headers[column]]))]
+    for row in sheet.rows:
+        cells = row.cells()
+        if cells[0].startswith("***"):
+            sheet.note_skipped([row, *sheet.rows][1:], "below")
+            break
+        rows.append(Row(row.number, join_cells(cells[axis : axis + 1] + cells[column : column + 1])))
+    (batch,) = read_columns(sheet, rows, 0, Options())
+    count = len(batch)
+    scan_fields = {name: [value] * count for name, value in fields.items() if value}
+    return replace(batch, rows=[1] * count, ids=[sample] * count, scan_fields=scan_fields)
+
+
+def require_points(batch: Batch, stated: Sequence[str]) -> None:
+    """Refuse a scan with fewer points than the settings state."""
+    if (
+        batch.spectra is not None
+        and stated
+        and stated[0].isdecimal()
+        and batch.spectra.channels < int(stated[0])
+    ):
+        raise ValueError(f"it has {batch.spectra.channels} points, and its settings say {stated[0]}")
