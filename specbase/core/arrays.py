@@ -27,5 +27,8 @@ def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
 
 def first_seen_codes(labels: NDArray[Any]) -> Indices:
     """Number the distinct labels 0, 1, 2 … in order of first appearance."""
+    if labels.dtype.kind == "i":
+        _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(first))[inverse]
     codes: dict[object, int] = {}
     return np.array([codes.setdefault(label, len(codes)) for label in labels.tolist()], dtype=np.intp)

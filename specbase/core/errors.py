@@ -13,6 +13,17 @@ class InputError(SpecbaseError, ValueError):
     """A file, option or array cannot be used. Nothing was changed."""
 
 
+class SpectrumError(InputError):
+    """One spectrum cannot be used. A caller that knows the row's sample id puts that in the message."""
+
+    def __init__(self, row: int, reason: str) -> None:
+        super().__init__(row, reason)
+        self.row, self.reason = row, reason
+
+    def __str__(self) -> str:
+        return f"Spectrum {self.row + 1} {self.reason}"
+
+
 class DamageError(SpecbaseError):
     """Stored data is missing or does not match its checksum."""
 

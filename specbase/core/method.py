@@ -1,8 +1,13 @@
 """What the four kinds of method share."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
+
+from specbase.core.arrays import State
+from specbase.core.errors import PluginError
 
 Kind = Literal["reader", "pretreatment", "regression", "strategy"]
 KINDS: tuple[Kind, ...] = ("reader", "pretreatment", "regression", "strategy")
@@ -28,6 +33,17 @@ class Method(BaseModel):
             given = [key for key in fields if key in self.model_fields_set and getattr(self, key) is not None]
             arguments = [f"{key}={_spell(getattr(self, key))}" for key in given]
         return f"{self.name}:{','.join(arguments)}" if arguments else self.name
+
+
+def checked_state(method: Method, state: object) -> State:
+    """What `fit` returned, as arrays that HDF5 can hold."""
+    if not isinstance(state, Mapping):
+        raise PluginError(f"The {method.kind} '{method}' must return a mapping of arrays from fit.")
+    arrays = {key: np.asarray(value) for key, value in state.items()}
+    for key, array in arrays.items():
+        if not isinstance(key, str) or array.dtype.kind not in "biufcUS":
+            raise PluginError(f"The {method.kind} '{method}' keeps {key!r}, which is not numbers or text.")
+    return arrays
 
 
 def _spell(value: object) -> str:

@@ -41,6 +41,14 @@ class Neighbours:
     correlations: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class HeldOutErrors:
+    """Predicted − reference for training samples while held out, and how, such as `by year`."""
+
+    errors: Floats
+    source: str
+
+
 class Regression(Method):
     """Predicts one constituent from spectra. Only `fit` and `predict` are required."""
 
@@ -48,6 +56,8 @@ class Regression(Method):
     default_pretreatment: ClassVar[str] = DEFAULT_PRETREATMENT
     uses_neighbours: ClassVar[bool] = False
     """Whether the state holds the training spectra. Validation then reports mean GH and NH too."""
+    fits_when_predicting: ClassVar[bool] = False
+    """Whether `fit` costs next to nothing, so that batches of unknowns can go to different workers."""
     uses_repeatability: ClassVar[bool] = False
 
     @abstractmethod
@@ -68,6 +78,14 @@ class Regression(Method):
 
     def neighbours(self, state: State, spectra: Spectra) -> Neighbours | None:
         """The training samples behind each prediction, if the model is local."""
+        return None
+
+    def settled(self, state: State) -> Self:
+        """This regression with the choices of a fit made fixed, for quick refits on parts of its samples."""
+        return self
+
+    def held_out_errors(self, state: State) -> HeldOutErrors | None:
+        """Errors across time or farms, if `fit` has measured them. Intervals then need no refits."""
         return None
 
     @property

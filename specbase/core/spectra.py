@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from specbase.core.arrays import Floats, Indices, Mask, read_only
-from specbase.core.errors import InputError, unknown_name
+from specbase.core.errors import InputError, SpectrumError, unknown_name
 
 Unit = Literal["nm", "cm-1", "unknown"]
 Signal = Literal["absorbance", "reflectance", "transmittance", "kubelka-munk", "counts", "other", "unknown"]
@@ -64,8 +64,12 @@ class Spectra:
 
     def take(self, rows: Indices | Mask | slice) -> "Spectra":
         """Some of the rows."""
-        part = Spectra.__new__(Spectra)  # these values have been checked already
-        part.values = read_only(np.ascontiguousarray(self.values[rows]))
+        return self.with_checked_values(self.values[rows])
+
+    def with_checked_values(self, values: Floats) -> "Spectra":
+        """Other rows on this axis, which have come from `Spectra` and need no second check."""
+        part = Spectra.__new__(Spectra)
+        part.values = read_only(np.ascontiguousarray(values))
         part.axis, part.unit, part.signal, part.joins = self.axis, self.unit, self.signal, self.joins
         return part
 
@@ -75,6 +79,12 @@ class Spectra:
             return Spectra(values, self.axis, self.unit, self.signal, self.joins)
         starts = [(self.axis[part.start - 1] + self.axis[part.start]) / 2 for part in self.segments()[1:]]
         return Spectra(values, axis, self.unit, self.signal, starts)
+
+    def with_joins(self, joins: Iterable[float]) -> "Spectra":
+        """The same spectra with other detector joins."""
+        marked = self.take(slice(None))
+        marked.joins = tuple(sorted({float(join) for join in joins}))
+        return marked
 
     def segments(self) -> list[slice]:
         """The runs of channels between gaps in the axis and detector joins."""
@@ -135,4 +145,4 @@ def _require_finite(matrix: Floats, positions: Floats) -> None:
     if bad_rows.size:
         row = bad_rows[0]
         position = positions[np.argmax(~np.isfinite(matrix[row]))]
-        raise InputError(f"Spectrum {row + 1} has a value that is not a finite number at {position:g}.")
+        raise SpectrumError(int(row), f"has a value that is not a finite number at {position:g}.")

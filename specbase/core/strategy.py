@@ -8,9 +8,13 @@ from typing import ClassVar
 import numpy as np
 
 from specbase.core.arrays import Indices, Texts
+from specbase.core.feedback import note
 from specbase.core.method import Kind, Method
 from specbase.core.samples import Samples
 from specbase.core.spectra import Spectra
+
+TEST = "test"
+"""The name for a fold's only held-out set. Its statistics are reported as `overall`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,22 @@ class Population:
     def random(self) -> np.random.Generator:
         """A new generator, which gives the same draws for the same `--seed`."""
         return np.random.default_rng(self.seed)
+
+    def draw(self, rows: Indices, count: int) -> Indices:
+        """`count` of the rows at random, or as near to it as whole groups allow. One group always stays."""
+        _, codes, sizes = np.unique(self.groups[rows], return_inverse=True, return_counts=True)
+        order = self.random().permutation(len(sizes))
+        totals = np.cumsum(sizes[order])[:-1]
+        if not len(totals) or count < 1:
+            return rows[:0]
+        return rows[np.isin(codes, order[: np.abs(totals - count).argmin() + 1])]
+
+    def having(self, labels: Texts, what: str) -> Indices:
+        """The rows with a label, after a note on how many have none."""
+        rows = np.flatnonzero(labels != "")
+        if 0 < len(rows) < len(self):
+            note(f"Left out {len(self) - len(rows)} of {len(self)} samples, which have no {what}.")
+        return rows
 
 
 @dataclass(frozen=True, eq=False)

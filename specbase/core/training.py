@@ -16,6 +16,20 @@ Split = tuple[Indices, Indices]
 
 
 @dataclass(frozen=True, eq=False)
+class Repeatability:
+    """Scans of a few samples under different conditions. Scans with one number in `sample` should agree."""
+
+    scans: Spectra
+    sample: Indices
+
+    def differences(self) -> Floats:
+        """Each scan less its sample's mean scan: what a model should predict as 0."""
+        sums = np.zeros((self.sample.max() + 1, self.scans.channels))
+        np.add.at(sums, self.sample, self.scans.values)
+        return np.asarray(self.scans.values - sums[self.sample] / np.bincount(self.sample)[self.sample, None])
+
+
+@dataclass(frozen=True, eq=False)
 class Training:
     """Pretreated training spectra with finite `references` (samples, constituents).
 
@@ -28,8 +42,7 @@ class Training:
     groups: Indices
     samples: Samples
     seed: int = 0
-    repeatability: Floats | None = None
-    """Pretreated differences between scans of one sample (rows, channels), which should predict 0."""
+    repeatability: Repeatability | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "references", read_only(self.references))

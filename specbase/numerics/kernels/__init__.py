@@ -1,0 +1,1 @@
+"""Compiled loops. Importing one loads numba, so callers import them inside functions."""
