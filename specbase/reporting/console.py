@@ -38,6 +38,11 @@ def show(text: str = "", *, bold: bool = False, indent: int = 0) -> None:
         console.print(wrapped, style="bold" if bold else None, soft_wrap=True)
 
 
+def show_line(text: str) -> None:
+    """A line that is meant to be copied, so it is never wrapped."""
+    print(_printable(text), flush=True)
+
+
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, text_columns: int = 1) -> None:
     """A table on stdout. The first `text_columns` are left-aligned and fold; the rest are figures."""
     from rich.box import SIMPLE_HEAD

@@ -1,0 +1,21 @@
+"""Keeping the notes of many fits readable."""
+
+from collections.abc import Iterable, Sequence
+
+from specbase.core.errors import name_some
+from specbase.core.feedback import note
+
+
+def pass_on(notes: Sequence[str], constituents: Iterable[str]) -> tuple[str, ...]:
+    """Send the notes on, and return them. A note that several constituents share is given once."""
+    names = sorted(constituents, key=len, reverse=True)
+    owners: dict[str, list[str]] = {}
+    for text in notes:
+        owner = next((name for name in names if text.startswith(f"{name}: ")), None)
+        owners.setdefault(text.removeprefix(f"{owner}: ") if owner else text, []).extend(
+            [owner] if owner else []
+        )
+    merged = tuple(f"{name_some(who)}: {text}" if who else text for text, who in owners.items())
+    for text in merged:
+        note(text)
+    return merged

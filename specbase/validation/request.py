@@ -1,0 +1,99 @@
+"""What a user asked to validate, tune or calibrate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from specbase.core.errors import InputError
+from specbase.core.method import Method
+from specbase.core.regression import Regression
+from specbase.core.selection import Selection
+from specbase.core.strategy import Strategy
+from specbase.methods.grammar import parse_method
+from specbase.methods.recipe import Pretreat, Recipe
+from specbase.methods.registry import registry
+from specbase.validation.records import Provenance
+
+Item = TypeVar("Item")
+Model = str | Regression | Recipe
+
+
+@dataclass(frozen=True)
+class Request:
+    """Parsed methods, by the names that the user gave them."""
+
+    recipes: dict[str, Recipe]
+    strategies: dict[str, Strategy]
+    pretreat: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    keep_together: tuple[str, ...] = ()
+    seed: int = 0
+
+    @classmethod
+    def parse(
+        cls,
+        strategy: str | Strategy | Sequence[str | Strategy],
+        model: Model | Sequence[Model],
+        pretreat: Pretreat = None,
+        where: str | Sequence[str] = (),
+        keep_together: str | Sequence[str] = (),
+        seed: int = 0,
+    ) -> "Request":
+        models: tuple[Model, ...] = several(model)
+        strategies: tuple[str | Strategy, ...] = several(strategy)
+        if not models:
+            raise InputError("Name at least one model, such as mpls.")
+        return cls(
+            {
+                _label(each): each if isinstance(each, Recipe) else Recipe.parse(pretreat, each)
+                for each in models
+            },
+            {str(each): parse_method(Strategy, each) if isinstance(each, str) else each for each in strategies},
+            tuple(map(str, several(pretreat or ()))),
+            several(where),
+            several(keep_together),
+            seed,
+        )
+
+    def provenance(self, selection: Selection) -> Provenance:
+        recipes = self.recipes.values()
+        steps = [step for recipe in recipes for chain in recipe.chains for step in chain.steps]
+        regressions = [regression for recipe in recipes for regression in recipe.regressions]
+        chains = tuple(dict.fromkeys(str(chain) for recipe in recipes for chain in recipe.chains))
+        shared = len({recipe.chains for recipe in recipes}) == 1
+        return Provenance(
+            revision=selection.revision,
+            instrument=selection.instrument,
+            pretreat=self.pretreat or (chains if shared else ()),
+            models=tuple(self.recipes),
+            strategies=tuple(self.strategies),
+            constituents=tuple(selection.references),
+            where=self.where,
+            keep_together=self.keep_together,
+            seed=self.seed,
+            versions=versions_of([*steps, *regressions, *self.strategies.values()]),
+        )
+
+
+def several(value: Item | Sequence[Item]) -> tuple[Item, ...]:
+    """An option that may be given once or as a list."""
+    return tuple(value) if isinstance(value, list | tuple) else (value,)  # type: ignore[return-value]
+
+
+def versions_of(methods: Iterable[Method]) -> dict[str, str]:
+    """The versions of specbase, of NumPy, and of the packages that provide the methods."""
+    from specbase import __version__
+
+    providers = [registry().provider_of(kind) for kind in dict.fromkeys(map(type, methods))]
+    return {each.provider: each.version for each in providers} | {
+        "specbase": __version__,
+        "numpy": np.__version__,
+    }
+
+
+def _label(model: Model) -> str:
+    if isinstance(model, Recipe):
+        return repr(model)[len("<Recipe: ") : -1]
+    return str(model)
