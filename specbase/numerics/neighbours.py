@@ -50,7 +50,8 @@ class _Search:
         centre = self._standardise(sample, np.zeros(sample.shape[1]), np.float64)[0].mean(axis=0)
 
         def search(block: slice) -> None:
-            rows[block], distances[block], unsure = self._shortlist(unknowns[block], k, centre, np.float32)
+            with np.errstate(all="ignore"):  # what overflows float32 is searched again
+                rows[block], distances[block], unsure = self._shortlist(unknowns[block], k, centre, np.float32)
             if unsure.any():
                 again = block.start + np.flatnonzero(unsure)
                 rows[again], distances[again], _ = self._shortlist(unknowns[again], k, centre, np.float64)
@@ -73,7 +74,7 @@ class _Search:
         for cut in self.cuts or ():
             wanted |= np.abs(distances - distances[:, cut - 1 : cut]) <= doubt
         unsure = ~(distances[:, -1] - distances[:, k - 1] > doubt[:, 0]) & (size < len(self.library))
-        unsure |= ~np.isfinite(distances[:, -1])
+        unsure |= ~np.isfinite(distances).all(axis=1)
         exact_distances(self.library, read_only(unknowns), self.by_correlation, rows, wanted, distances)
         rows, distances = _in_order(rows, distances)
         return rows[:, :k], distances[:, :k], unsure
@@ -84,8 +85,7 @@ class _Search:
         rows, distances = np.zeros((len(shaped), size), dtype=np.intp), np.full((len(shaped), size), np.inf)
         for first in range(0, len(self.library), TILE_ROWS):
             tile, lengths = self._standardise(self.library[first : first + TILE_ROWS], centre, dtype)
-            with np.errstate(all="ignore"):  # what overflows float32 is searched again in float64
-                keep_nearest(shaped @ tile.T, lengths, first, distances, rows)
+            keep_nearest(shaped @ tile.T, lengths, first, distances, rows)
         return rows, distances
 
     def _standardise(self, x: Floats, centre: Floats, dtype: Any) -> tuple[NDArray[Any], Floats]:

@@ -26,5 +26,5 @@ class Cls(LinearRegression):
             net, found = pure - (pure @ others.T) @ others, len(others)
         if found < self.interferents:
             note(f"The data allows fewer than {self.interferents} interferents, so fewer were fitted.")
-        visible = net @ net > 1e-20 * (pure @ pure)
+        visible = net @ net > 1e-20 * (pure @ pure) and (net @ net) * y.var() > 1e-24 * (x_mean @ x_mean)
         return linear_state(x_mean, train.y.mean(), net / (net @ net) if visible else 0 * net, 1 + found)

@@ -9,6 +9,7 @@ from specbase_plugins.strategies.given import Given
 from specbase_plugins.strategies.group import Group
 from specbase_plugins.strategies.kennard_stone import KennardStone
 from specbase_plugins.strategies.kfold import KFold
+from specbase_plugins.strategies.learning_curve import LearningCurve
 from specbase_plugins.strategies.loo import LeaveOneOut
 from specbase_plugins.strategies.random import Random
 from specbase_plugins.strategies.temporal import Temporal
@@ -16,4 +17,4 @@ from specbase_plugins.strategies.temporal import Temporal
 
 @hookimpl
 def specbase_methods() -> list[type[Method]]:
-    return [Farm, FarmMix, Forward, Gh, Given, Group, KennardStone, KFold, LeaveOneOut, Random, Temporal]
+    return [Farm, FarmMix, Forward, Gh, Given, Group, KennardStone, KFold, LearningCurve, LeaveOneOut, Random, Temporal]
