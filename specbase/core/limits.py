@@ -8,3 +8,4 @@ MAX_UNPACK_RATIO = 500
 """Tables of measurements pack 3 to 20 times; only a file of padding comes near this."""
 MAX_LOADED_BYTES = 2 * 2**30
 """For formats that cannot be streamed: workbooks, a column per scan, and most instrument files."""
+MAX_SHEET_CELLS = 100_000_000

@@ -61,6 +61,7 @@ def _scan(path: Path, content: bytes) -> Scan:
     )
 
 
+@np.errstate(all="ignore")  # a value that is not finite refuses its scan
 def _spectrum(path: Path, content: bytes, channels: int) -> tuple[Floats, Signal]:
     value_type = np.dtype(VALUE_TYPES[content[199]])
     stated = SIGNALS.get(content[186], "other")

@@ -54,10 +54,10 @@ def decode_ordinates(lines: Sequence[str], expected: int) -> Ordinates:
     """Decode an (X++(Y..Y)) table of `expected` points, and make its checks."""
     tokens = _ASDF_TOKEN if any(map(_COMPRESSED.search, lines)) else _AFFN_TOKEN
     decoded, room = [], expected + len(lines)
-    for line in lines:
-        decoded.append(_decode_line(tokens.findall(line), room))
+    for text in lines:
+        decoded.append(_decode_line(tokens.findall(text), room))
         room -= len(decoded[-1].values)
-    # A line that ends in a difference has its last value repeated on the next line, though some writers omit that.
+    # After a line that ends in a difference, the next repeats its last value. Some writers omit that check.
     has_checks = sum(len(line.values) for line in decoded) != expected
     values: list[float] = []
     indices, repeats = [], False

@@ -140,7 +140,7 @@ def _mean(path: Path, header: Header, cube: NDArray[Any], mask: Mask) -> tuple[F
 
 
 def _with_gaps(header: Header, stored: NDArray[Any]) -> Floats:
-    """Spectra as floats, with NaN for the header's no-data value. A zero means that only if it fills a pixel."""
+    """Spectra as floats, with NaN for the no-data value. A zero means no data only if it fills a pixel."""
     values = stored.astype(float)
     if "data ignore value" in header:
         marker = float(header["data ignore value"])
@@ -152,7 +152,7 @@ def _with_gaps(header: Header, stored: NDArray[Any]) -> Floats:
 def _calibrated(header: Header, values: Floats) -> Floats:
     gains = np.array(header.get("data gain values", 1), dtype=float)
     offsets = np.array(header.get("data offset values", 0), dtype=float)
-    return (values * gains + offsets) / float(header.get("reflectance scale factor", 1))
+    return np.asarray((values * gains + offsets) / float(header.get("reflectance scale factor", 1)))
 
 
 def _library(path: Path, header: Header, spectra: NDArray[Any]) -> Iterator[Scan]:
@@ -168,7 +168,7 @@ def _library(path: Path, header: Header, spectra: NDArray[Any]) -> Iterator[Scan
 def _read_mask(path: Path, shape: tuple[int, ...]) -> Mask:
     with reading(path, "a mask"):
         grid = np.atleast_3d(_mask_values(path))
-    mask: Mask = np.asarray(np.nan_to_num(grid) != 0).any(axis=2)
+    mask = np.asarray(np.nan_to_num(grid).any(axis=2))
     if mask.shape != shape:
         raise InputError(
             f"The mask {path} has {mask.shape[0]} lines of {mask.shape[1]} pixels, and the cube has "
@@ -194,4 +194,4 @@ def _mask_values(path: Path) -> NDArray[Any]:
         if len(image.getbands()) == 1 and image.mode != "P":
             return np.asarray(image)
         colours = np.asarray(image.convert("RGBA"))
-    return colours[:, :, :3] * (colours[:, :, 3:] > 0)
+    return np.where(colours[:, :, 3:] > 0, colours[:, :, :3], 0)

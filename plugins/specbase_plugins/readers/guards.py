@@ -23,7 +23,7 @@ def reading(source: Path | str, format_name: str) -> Iterator[None]:
         raise InputError(f"{source}: {error}") from error
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(
-            f"{source} cannot be opened: {error.strerror}. Check its path, and close any program that has it open."
+            f"{source} cannot be opened: {error.strerror}. Check its path, or close the program that uses it."
         ) from error
     except Exception as error:
         raise damaged(source, format_name, str(error) or type(error).__name__) from error

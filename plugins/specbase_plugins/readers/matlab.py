@@ -104,11 +104,11 @@ def _load(path: Path) -> list[Variable]:
     from scipy.io import loadmat, matlab, whosmat
 
     require_loadable(path.stat().st_size)
-    with path.open("rb") as stream:
-        if matlab.matfile_version(stream)[0] == 2:
-            raise InputError("It is a MATLAB 7.3 file, which is not supported. Save it with save(name, '-v7').")
-        require_loadable(sum(8 * math.prod(shape) for _, shape, _ in whosmat(stream)))
-        content = loadmat(stream)
+    if matlab.matfile_version(str(path), appendmat=False)[0] == 2:
+        raise InputError("It is a MATLAB 7.3 file, which is not supported. Save it with save(name, '-v7').")
+    shapes = [shape for _, shape, _ in whosmat(str(path), appendmat=False)]
+    require_loadable(8 * sum(map(math.prod, shapes)))
+    content = loadmat(str(path), appendmat=False)
     return [each for name, value in content.items() if name[:2] != "__" for each in _variables(name, value)]
 
 

@@ -55,7 +55,7 @@ def _count_spectra(content: bytes) -> int:
     entries = [struct.unpack_from("<BxII", content, 304 + 16 * entry) for entry in range(count)]
     if any(start + size > len(content) for key, start, size in entries if key in (HEADER_KEY, VALUES_KEY)):
         raise ValueError("a spectrum ends beyond the end of the file")
-    spectra = sum(key == VALUES_KEY for key, _, _ in entries)
+    spectra = [key for key, _, _ in entries].count(VALUES_KEY)
     if not spectra:
         raise ValueError("its directory lists no spectrum")
     return spectra

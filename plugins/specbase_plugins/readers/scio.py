@@ -43,7 +43,7 @@ class Scio(Reader):
             if first and "float" in first[0].cells() and len(set(first[0].cells()) - TYPE_NAMES) < 3:
                 first.pop(0)
             count = 0
-            for batch in read_rows(sheet, [header, *first], Options(block=self.block)):
+            for batch in read_rows(sheet, header, first, Options(block=self.block)):
                 count += len(batch) + len(batch.refused)
                 yield _with_scan_fields(batch)
             if (stated := settings.get("num_records", [str(count)])[0]) != str(count):

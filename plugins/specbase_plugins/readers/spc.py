@@ -66,7 +66,7 @@ def _scans(path: Path, content: bytes) -> Iterator[Scan]:
     flags, _, _, exponent, points, first, last, subfiles, x_code, y_code = struct.unpack_from(
         "<3BbI2dI2B", content
     )
-    x_label, y_label, *_ = content[218:248].split(b"\0") + [b""] if flags & OWN_LABELS else (b"", b"")
+    x_label, y_label, *_ = [*content[218:248].split(b"\0"), b""] if flags & OWN_LABELS else (b"", b"")
     axis_label = fixed_text(x_label) or AXIS_LABELS.get(x_code, "")
     signal = stated_signal(fixed_text(y_label)) if y_label else SIGNALS.get(y_code, "other")
     count = subfiles if flags & MULTIPLE else 1
@@ -107,6 +107,7 @@ def _values(content: bytes, flags: int, exponent: int, points: int, offset: int)
     return whole * 2.0 ** (exponent - bits), end
 
 
+@np.errstate(invalid="ignore")  # a value that is not finite refuses its scan
 def _numbers(content: bytes, value_type: str, count: int, offset: int) -> tuple[Floats, int]:
     stored = np.frombuffer(content, value_type, count, offset)
     return stored.astype(float), offset + stored.nbytes

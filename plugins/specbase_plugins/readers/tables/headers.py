@@ -44,16 +44,27 @@ def find_channels(headers: Sequence[str], mark: str = ".") -> list[Channels]:
     for column, header in enumerate(headers):
         if len(header) < 80 and (match := _HEADER.fullmatch(header.lower().lstrip("#' "))):
             families[match["prefix"], match["suffix"]][column] = match["number"]
-    exported = "axis_unit" in headers
+    exported = is_exported(headers)
     found = []
     for (prefix, suffix), numbers in families.items():
         name = f"{prefix.rstrip(' _.')} {suffix.lstrip(' _.')}".strip(" _.-")
-        columns, positions = _without_strays(list(numbers), _positions(list(numbers.values()), mark))
+        columns, positions = _without_strays(list(numbers), parse_positions(list(numbers.values()), mark))
         if (not name and positions.size) if exported else _is_axis(name, positions):
             require_channels(len(columns))
             axis = Axis(positions, "unknown") if exported else labelled_axis(positions, name)
             found.append(Channels(name, columns, axis, stated_signal(name)))
     return found
+
+
+def is_exported(headers: Sequence[str]) -> bool:
+    """Whether specbase wrote the table, which is then read to the letter."""
+    return "axis_unit" in headers
+
+
+def holds_axis(headers: Sequence[str], fewest: int = 2) -> bool:
+    """Whether a row has wavelengths or wavenumbers in order, which a row of values seldom does."""
+    axes = [each.axis.positions for each in find_channels(headers)]
+    return any(len(axis) >= fewest and axis.min() >= LOWEST_POSITION and is_monotonic(axis) for axis in axes)
 
 
 def choose_channels(found: list[Channels], block: str | None) -> list[Channels]:
@@ -85,7 +96,8 @@ def is_monotonic(positions: Floats) -> bool:
     return bool(np.all(steps > 0) or np.all(steps < 0))
 
 
-def _positions(numbers: list[str], mark: str) -> Floats:
+def parse_positions(numbers: list[str], mark: str) -> Floats:
+    """The numbers of an axis, beside values that have this decimal mark."""
     numbers = [number.replace("_", ".") for number in numbers]
     # Headers need not share the mark of the values: R writes X908.125 above 0,19. But 1,100 above 0.19 is 1100.
     other = "," if mark == "." else "."

@@ -7,13 +7,23 @@ from statistics import median_low
 
 import numpy as np
 
-from specbase.plugin import Batch, Floats, InputError
+from specbase.plugin import Batch, Floats, InputError, limits
+from specbase_plugins.readers.guards import require_at_most
 from specbase_plugins.readers.labels import names_axis
 from specbase_plugins.readers.tables.columns import read_columns
-from specbase_plugins.readers.tables.headers import LOWEST_POSITION, SEVERAL, find_channels, is_monotonic
+from specbase_plugins.readers.tables.headers import (
+    LOWEST_POSITION,
+    SEVERAL,
+    find_channels,
+    holds_axis,
+    is_exported,
+    is_monotonic,
+    parse_positions,
+)
+from specbase_plugins.readers.tables.margins import header_row
 from specbase_plugins.readers.tables.numbers import Notation, evident_marks, is_number
 from specbase_plugins.readers.tables.rows import read_rows
-from specbase_plugins.readers.tables.sheet import Options, Sheet, extent, take
+from specbase_plugins.readers.tables.sheet import SEPARATOR, Grid, Options, Row, Sheet, extent, join_cells, take
 
 PROBED_ROWS = 200
 PROBED_CHARACTERS = 2**19
@@ -22,7 +32,7 @@ MUCH_SMOOTHER = 3
 
 _ID_WORD = re.compile(r"sample|(?<![a-z])(id|no|nr|name|code|number|year)(?![a-z])")
 
-Grid = list[list[str]]
+_WAVE_WORD = re.compile(r"wave.?(?:length|n)|^wvl$", re.IGNORECASE)
 
 
 def read_sheet(sheet: Sheet, options: Options) -> Iterator[Batch]:
@@ -31,89 +41,99 @@ def read_sheet(sheet: Sheet, options: Options) -> Iterator[Batch]:
     first += take(sheet.rows, PROBED_ROWS, PROBED_CHARACTERS)
     if not first:
         raise InputError("It is empty. Check that the file was saved, or copy it again.")
+    widest = max(row.text.count(SEPARATOR) + 1 for row in first)
+    require_at_most(widest, limits.MAX_CHANNELS + limits.MAX_OTHER_COLUMNS, "columns")
     grid = [row.cells() for row in first]
     margin = min(next(index for index, cell in enumerate(cells) if cell) for cells in grid)
     grid = [cells[margin:] for cells in grid]
-    if options.layout == "columns" or (options.layout is None and _has_column_per_scan(grid)):
-        yield from read_columns(sheet, chain(first, sheet.rows), margin, options)
+    if is_exported(grid[0]):
+        yield from read_rows(sheet, first[0], first[1:], options)
         return
-    start = _header_row(grid)
-    sheet.note_skipped(first[:start], "above")
-    yield from read_rows(sheet, first[start:], options)
+    start = header_row(grid)
+    if options.layout != "rows" and (order := _order_from_axis(grid[start:])):
+        sheet.note_skipped(first[:start], "above")
+        rows = chain(first[start:], sheet.rows)
+        yield from read_columns(sheet, (_reordered(row, margin, order) for row in rows), 0, options)
+    elif options.layout == "columns" or (options.layout is None and _has_column_per_scan(grid)):
+        yield from read_columns(sheet, chain(first, sheet.rows), margin, options)
+    else:
+        sheet.note_skipped(first[:start], "above")
+        yield from read_rows(sheet, first[start], first[start + 1 :], options)
 
 
-def _header_row(grid: Grid) -> int:
-    """The first row that is as wide as the table. Those above it are titles."""
-    width = median_low(extent(cells) for cells in grid[len(grid) // 2 :])
-
-    def is_heading(cells: list[str]) -> bool:
-        filled = sum(map(bool, cells))
-        setting = filled <= 2 and cells[0].endswith((":", "="))
-        return 2 * filled >= width and not setting and (filled > 1 or width == 1 or not cells[0])
-
-    headings = [index for index, cells in enumerate(grid) if is_heading(cells)] or [0]
-    start = next((index for index in headings if extent(grid[index]) >= width), headings[0])
-    # A header is narrower than its rows when the first or last column has no name.
-    above = grid[start - 1]
-    if start - 1 in headings and not _is_header(grid[start]) and _is_header(above):
-        return start - 1
-    return start
-
-
-def _is_header(cells: list[str]) -> bool:
-    found = find_channels(cells)
-    if found:
-        return any(each.name or is_monotonic(each.axis.positions) for each in found) and not any(
-            each.axis.positions.max() < SEVERAL - 1 for each in found
+def _order_from_axis(grid: Grid) -> list[int] | None:
+    """Where a later column is the axis: that column, and then the others except a count of the rows."""
+    header, *body = grid
+    named = [column for column, cell in enumerate(header) if _WAVE_WORD.search(cell)]
+    body = [cells for cells in body if len(cells) >= extent(header)]
+    if not named or not named[0] or len(body) < SEVERAL or find_channels(header):
+        return None
+    positions = parse_positions([cells[named[0]] for cells in body], ".")
+    if not (np.all(positions >= LOWEST_POSITION) and len(set(positions)) >= SEVERAL):
+        return None
+    if not is_monotonic(positions):
+        raise InputError(
+            f"It seems to have a row for each sample and '{header[named[0]]}'. Pivot it to a row or a column "
+            "per scan or, if it is a lab sheet, add --layout rows."
         )
-    return not any(map(is_number, cells))
+    counts = [[str(row + base) for row in range(len(body))] for base in (0, 1)]
+    others = [column for column in range(extent(header)) if [cells[column] for cells in body] not in counts]
+    return [named[0], *(column for column in others if column != named[0])]
+
+
+def _reordered(row: Row, margin: int, order: list[int]) -> Row:
+    cells = row.cells()[margin:]
+    if len(cells) <= max(order):
+        return row  # to be named as a footer, or refused as ragged
+    return Row(row.number, join_cells([cells[column] for column in order] + cells[max(order) + 1 :]))
 
 
 def _has_column_per_scan(grid: Grid) -> bool:
     start, stop = _numbered_rows(grid)
     if stop - start < 2:
         return False
-    header = grid[start - 1] if start else None
-    if (
-        header
-        and names_axis(header[0])
-        and not any(len(each.columns) > SEVERAL and names_axis(each.name) for each in find_channels(header))
-    ):
-        return True
     numbers = _numbers(grid[start:stop])
     positions, values = numbers[:, 0], numbers[:, 1:]
-    if len(positions) < SEVERAL or not values.size or np.isnan(values).mean() > 0.5:
-        return False
+    header = _nearest_header(grid[:start], grid[start])
+    # A heading of the axis says that the axis runs down, unless it could run across as well.
+    named = any(names_axis(cells[0]) for cells in grid[max(start - 2, 0) : start])
+    if named and not (header and holds_axis(header)):
+        return not header or names_axis(header[0]) or not _ID_WORD.search(header[0].lower())
     if not (is_monotonic(positions) and positions.min() >= LOWEST_POSITION):
         return False
-    return _judge_by_shape(grid[:start], positions, values)
+    if len(positions) < SEVERAL or not values.size or np.isnan(values).mean() > 0.5:
+        return False
+    verdict = _judge_by_shape(header, positions, values)
+    if verdict is None:
+        raise InputError(
+            f"Its first column ({positions[0]:g}, {positions[1]:g} …) may be an axis or sample numbers. "
+            "Add --layout columns if each column is a scan, or --layout rows if each row is a sample."
+        )
+    return verdict
 
 
-def _judge_by_shape(above: Grid, positions: Floats, values: Floats) -> bool:
-    """Whether a first column of rising numbers is an axis, and not sample numbers."""
-    down, across = _roughness(values), _roughness(values.T)
+def _nearest_header(above: Grid, first_row: list[str]) -> list[str] | None:
+    fitting = (cells for cells in reversed(above) if extent(cells) > 1 and len(cells) >= extent(first_row) - 1)
+    return next(fitting, None)
+
+
+def _judge_by_shape(header: list[str] | None, positions: Floats, values: Floats) -> bool | None:
+    """Whether a first column of rising numbers is an axis, and not sample numbers. None if in doubt."""
+    corner = header[0].lower() if header else ""
     steps = np.abs(np.diff(positions))
+    like_axis = bool(np.any(positions % 1) or (steps.min() > 1 and np.mean(steps == steps.min()) > 0.9))
+    down, across = _roughness(values), _roughness(values.T)
     smooth = down * MUCH_SMOOTHER < _spread(values)
-    like_axis = bool(np.any(positions % 1) or (steps.min() > 1 and steps.max() == steps.min()))
-    headers = [
-        cells for cells in above if extent(cells) > min(values.shape[1], 2) or len(cells) == values.shape[1] + 1
-    ]
-    corner = headers[-1][0].lower() if headers else None
-    if corner and _ID_WORD.search(corner) and not (like_axis and smooth):
-        return False
-    if headers and any(each.axis.positions.min() >= LOWEST_POSITION for each in find_channels(headers[-1])):
-        if corner or across * MUCH_SMOOTHER < down:
-            return False
-        if down * MUCH_SMOOTHER < across:
-            return True
-    elif like_axis or (smooth and corner in (None, "", "x")):
-        return True
-    elif headers and not smooth:
-        return False
-    raise InputError(
-        f"Its first column ({positions[0]:g}, {positions[1]:g} …) may be an axis or sample numbers. "
-        "Add --layout columns if each column is a scan, or --layout rows if each row is a sample."
-    )
+    if header and holds_axis(header):
+        neutral = corner in ("", "x") or names_axis(corner)
+        if down * MUCH_SMOOTHER < across and (neutral or like_axis):
+            return True if neutral or smooth else None
+        return False if across * MUCH_SMOOTHER < down or not neutral else None
+    if _ID_WORD.search(corner):
+        return like_axis and smooth
+    if corner in ("", "x"):
+        return like_axis or smooth or (False if header else None)
+    return smooth if smooth == like_axis else None
 
 
 def _numbered_rows(grid: Grid) -> tuple[int, int]:

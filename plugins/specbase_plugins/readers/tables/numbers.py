@@ -2,14 +2,18 @@
 
 import math
 import re
+import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
+from pydantic_core import from_json
 
 from specbase.plugin import Floats, InputError
 from specbase_plugins.readers.tables.sheet import SEPARATOR
 
+PROBED_CELLS = 4000
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "-", "null", "none"})
 
 _PLAIN = re.compile(r"[+\-−]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+\-−]?[0-9]+)?")
@@ -33,7 +37,7 @@ def evident_marks(cells: Iterable[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class Notation:
-    """How a table writes numbers. Only when the mark is `certain` does the other one group thousands in 1,234."""
+    """How a table writes numbers. The other mark groups thousands in 1,234 only if this one is `certain`."""
 
     mark: str = "."
     certain: bool = False
@@ -65,26 +69,29 @@ class Notation:
 
     def matrix(self, lines: Sequence[str], width: int) -> Floats:
         """Lines of `width` cells as numbers, with NaN for each cell that is not one."""
-        if not lines:
-            return np.empty((0, width))
-        try:
-            return self._plain_matrix(lines).reshape(len(lines), width)
-        except ValueError:
-            if len(lines) > 1:
-                return np.concatenate([self.matrix([line], width) for line in lines])
-            return np.array([[self.number(cell.strip()) for cell in lines[0].split(SEPARATOR)]])
+        values, row = np.empty((len(lines), width)), struct.Struct(f"{width}d")
+        for index, line in enumerate(lines):
+            try:
+                row.pack_into(values.data, index * row.size, *self._plain_numbers(line))
+            except (ValueError, struct.error):
+                values[index] = [self.number(cell.strip()) for cell in line.split(SEPARATOR)]
+        return values
 
-    def _plain_matrix(self, lines: Sequence[str]) -> Floats:
-        if any(not line or line.isspace() or (self.mark == "," and "." in line) for line in lines):
-            raise ValueError("these lines need reading cell by cell")
-        pointed = lines if self.mark == "." else [line.replace(",", ".") for line in lines]
-        # loadtxt rounds as float() does, which the default parser of pandas does not.
-        return np.loadtxt(pointed, delimiter=SEPARATOR, comments=None, ndmin=2)
+    def _plain_numbers(self, line: str) -> list[float]:
+        """Parse as a JSON array. That rounds as float() does, which pandas does not, and is as quick."""
+        if "r" in line or "l" in line or "_" in line:
+            raise ValueError("JSON would take true and false for numbers, and float() would take 1_0")
+        if self.mark == ",":
+            line = line.replace(".", "?").replace(",", ".")
+        try:
+            return cast(list[float], from_json(f"[{line.replace(SEPARATOR, ',')}]"))
+        except ValueError:  # such as .5 or +1
+            return [float(cell) for cell in line.split(SEPARATOR)]
 
 
 def describe_fault(cell: str) -> str:
     """Why a cell of a spectrum cannot be used, and what to do."""
     if _FITS_BOTH.fullmatch(cell):
-        return f"'{cell}' has another decimal mark than the rest. Correct it, or say which is meant with --decimal."
+        return f"'{cell}' has a different decimal mark from the rest. Correct it, or add --decimal."
     found = f"'{cell[:40]}' is not a finite number" if cell else "the cell is empty"
     return f"{found}, and a spectrum needs a number in every channel. Correct it or remove the scan."

@@ -1,7 +1,9 @@
 """What each column of a table holds, and how to cut a row into labels and spectra."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from statistics import mode
 from typing import NamedTuple
 
@@ -9,24 +11,23 @@ import numpy as np
 
 from specbase.plugin import InputError, Mask, limits, note
 from specbase_plugins.readers.guards import require_at_most
-from specbase_plugins.readers.labels import distinct_names
+from specbase_plugins.readers.labels import distinct_names, labelled_axis, names_axis, stated_signal
 from specbase_plugins.readers.tables.headers import (
     LOWEST_POSITION,
     Channels,
     choose_channels,
     find_channels,
+    holds_axis,
+    is_exported,
     is_monotonic,
     scaled,
 )
-from specbase_plugins.readers.tables.numbers import MISSING, Notation, evident_marks, is_number
-from specbase_plugins.readers.tables.sheet import SEPARATOR, Options, Row, Sheet, extent
+from specbase_plugins.readers.tables.numbers import MISSING, PROBED_CELLS, Notation, evident_marks, is_number
+from specbase_plugins.readers.tables.sheet import SEPARATOR, BadRow, Grid, Options, Row, Sheet, extent, trimmed
 
 INSTRUMENT_HEADERS = ("instrument", "spectrometer", "device")
-PROBED_CELLS = 4000
 
-
-class BadRow(Exception):
-    """A row that does not fit its header."""
+_MANGLED = re.compile(r"\d.?\d|^#|^inf$")
 
 
 class Cut(NamedTuple):
@@ -63,24 +64,31 @@ class Plan:
         return start if [each.columns for each in self.channels] == [list(range(start, self.width))] else None
 
     @cached_property
-    def _opening(self) -> str:
-        """The header's labels up to its first channel."""
-        count = min((each.columns[0] for each in self.channels), default=self.width)
-        opening = SEPARATOR.join(self.header.text.split(SEPARATOR)[:count])
-        return opening + SEPARATOR if self.channels and opening.strip() else self.header.text
+    def _opening(self) -> str | None:
+        """The header's labels before its first channel, if it has both."""
+        count = min((each.columns[0] for each in self.channels), default=0)
+        return SEPARATOR.join([*self.header.text.split(SEPARATOR)[:count], ""]) or None
+
+    @cached_property
+    def _hard_space(self) -> str:
+        """What a no-break space becomes. Unseen, it would keep an id from joining."""
+        return "\xa0" if is_exported(self.names) else " "
 
     def is_header(self, row: Row) -> bool:
-        return row.text.startswith(self._opening) and (
-            self._opening != self.header.text or row.text == self._opening
-        )
+        """Whether a row repeats the header, perhaps with another axis."""
+        opens_alike = self._opening is not None and row.text.startswith(self._opening)
+        return row.text == self.header.text or (opens_alike and holds_axis(row.cells()))
 
     def instrument_of(self, cut: Cut) -> str:
         pairs = zip(self.names, cut.labels, strict=True)
         return next((cell for name, cell in pairs if name.lower() in INSTRUMENT_HEADERS), "")
 
     def cut(self, row: Row) -> Cut:
-        text = self._trimmed(row.text)
+        text = trimmed(row.text, self.width)
         if self._tail is None:
+            # A lost or extra cell shows at the end of a spectrum. Elsewhere it could shift values unseen.
+            if (count := row.text.count(SEPARATOR) + 1) not in self.cell_counts:
+                raise BadRow.ragged(count, self.header.text.count(SEPARATOR) + 1)
             cells = text.split(SEPARATOR)
             spectra = [SEPARATOR.join([cells[column] for column in each.columns]) for each in self.channels]
         else:
@@ -89,24 +97,8 @@ class Plan:
         for column in self.vacant:
             if cells[column].strip():
                 raise BadRow(f"column {column + 1} has a value but no header. Give the column a name.")
-        return Cut(row.number, [cells[column].strip() for column in self.labels], spectra)
-
-    def _trimmed(self, text: str) -> str:
-        count = text.count(SEPARATOR) + 1
-        kept, *surplus = text.rsplit(SEPARATOR, max(count - self.width, 0))
-        # A lost or extra cell always shows at the end of a spectrum, but in a lab sheet it may shift values unseen.
-        if (
-            count < self.width
-            or "".join(surplus).strip()
-            or (self._tail is None and count not in self.cell_counts)
-        ):
-            expected = self.header.text.count(SEPARATOR) + 1
-            found = f"it has {count} cells, and the header has {expected}"
-            raise BadRow(
-                f"{'it has a value beyond the last header' if count == expected else found}. "
-                "Look for a missing cell, or for a separator inside a value, and correct the row."
-            )
-        return kept
+        labels = [cells[column].strip().replace("\xa0", self._hard_space) for column in self.labels]
+        return Cut(row.number, labels, spectra)
 
 
 def plan_table(sheet: Sheet, header: Row, below: list[Row], options: Options, part: str = "") -> Plan:
@@ -122,6 +114,8 @@ def plan_table(sheet: Sheet, header: Row, below: list[Row], options: Options, pa
     spectral = {column for each in found for column in each.columns}
     labels = [column for column in used if column not in spectral]
     require_at_most(len(labels), limits.MAX_OTHER_COLUMNS, "columns besides the spectrum")
+    if not is_exported(headers):
+        _require_whole_axis(headers, labels, spectral, grid, notation)
     chosen = choose_channels(found, options.block)
     if len(chosen) < len(found):
         note(f"{sheet.source}: read the spectrum columns '{chosen[0].name}', and not the other spectra.")
@@ -136,18 +130,27 @@ def plan_table(sheet: Sheet, header: Row, below: list[Row], options: Options, pa
         labels=labels,
         names=distinct_names(headers[column] for column in labels),
         vacant=sorted(set(range(used[-1])) - set(used)),
-        channels=[replace(each, axis=scaled(each.axis, options.axis_factor)) for each in chosen],
+        channels=[_completed(each, headers[used[0]], options) for each in chosen],
         notation=notation,
         decimal=options.mark or _settled_mark(marks, sheet.usual_mark),
     )
     return replace(plan, channels_by_instrument=_channels_by_instrument(plan, below))
 
 
-def _column(grid: list[list[str]], column: int) -> list[str]:
+def _completed(channels: Channels, corner: str, options: Options) -> Channels:
+    """Add what the user says of the axis, and what a corner cell such as `Wavelength (nm)` says."""
+    if names_axis(corner) and not channels.name:
+        channels = replace(
+            channels, axis=labelled_axis(channels.axis.positions, corner), signal=stated_signal(corner)
+        )
+    return replace(channels, axis=scaled(channels.axis, options.axis_factor))
+
+
+def _column(grid: Grid, column: int) -> list[str]:
     return [cells[column] for cells in grid if column < len(cells)]
 
 
-def _spectral_cells(headers: list[str], grid: list[list[str]]) -> list[str]:
+def _spectral_cells(headers: list[str], grid: Grid) -> list[str]:
     columns = [column for each in find_channels(headers) for column in each.columns]
     spread = columns[:: 1 + len(columns) * len(grid) // PROBED_CELLS]
     return [cell for column in spread for cell in _column(grid, column)]
@@ -159,7 +162,7 @@ def _settled_mark(marks: set[str], usual: str | None) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def _lacks_corner(headers: list[str], grid: list[list[str]]) -> bool:
+def _lacks_corner(headers: list[str], grid: Grid) -> bool:
     """Whether the rows start with a name that has no cell in the header, as R writes them."""
     if (
         not grid
@@ -173,11 +176,11 @@ def _lacks_corner(headers: list[str], grid: list[list[str]]) -> bool:
     return not any(map(is_number, names)) and any(each.columns[0] == 0 for each in find_channels(headers))
 
 
-def _require_header(header: Row, found: list[Channels], grid: list[list[str]], notation: Notation) -> None:
+def _require_header(header: Row, found: list[Channels], grid: Grid, notation: Notation) -> None:
     """Refuse a table whose first row is already values."""
     cells = header.cells()
     if found:
-        lacking = not found[0].name and _like_values(found[0], grid, notation) and "axis_unit" not in cells
+        lacking = not found[0].name and _like_values(found[0], grid, notation) and not is_exported(cells)
     else:
         numbers = [cell for cell in cells if is_number(cell)]
         lacking = len(numbers) == extent(cells) or (
@@ -190,7 +193,24 @@ def _require_header(header: Row, found: list[Channels], grid: list[list[str]], n
         )
 
 
-def _like_values(channels: Channels, grid: list[list[str]], notation: Notation) -> bool:
+def _require_whole_axis(
+    headers: list[str], labels: list[int], spectral: set[int], grid: Grid, notation: Notation
+) -> None:
+    """Refuse a column that goes on from the spectrum beside it under a header that is not a position."""
+    for column, step in product(labels, (1, -1)):
+        header, near = headers[column], (column, column + step, column + 2 * step)
+        if spectral.issuperset(near[1:]) and (header.lower() in MISSING or _MANGLED.search(header)) and column:
+            rows = [[notation.number(cells[each]) for each in near] for cells in grid if len(cells) > max(near)]
+            own, first, second = np.reshape(rows, (-1, 3)).T
+            slack = np.minimum(10 * np.abs(first - second) + np.abs(first) / 50, np.abs(first) / 4)
+            if 2 * np.sum(np.abs(own - first) < slack) > len(rows):
+                raise InputError(
+                    f"Column {column + 1} seems to belong to the spectrum, but its header '{header}' is not "
+                    f"written like its neighbour's, '{headers[column + step]}'. Correct the header."
+                )
+
+
+def _like_values(channels: Channels, grid: Grid, notation: Notation) -> bool:
     positions = channels.axis.positions
     plausible = positions.min() >= LOWEST_POSITION or not np.any(positions % 1)
     if is_monotonic(positions) and (plausible or np.ptp(positions) > LOWEST_POSITION):

@@ -1,59 +1,47 @@
 """A row per scan, or per sample in a lab sheet."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 import numpy as np
 
 from specbase.plugin import Batch, Floats, Indices, InputError, Mask, Spectra
 from specbase_plugins.readers.tables.headers import Channels
+from specbase_plugins.readers.tables.margins import sample_rows
 from specbase_plugins.readers.tables.numbers import MISSING, describe_fault
-from specbase_plugins.readers.tables.plan import BadRow, Cut, Plan, plan_table
-from specbase_plugins.readers.tables.sheet import SEPARATOR, Options, Row, Sheet, take
+from specbase_plugins.readers.tables.plan import Cut, Plan, plan_table
+from specbase_plugins.readers.tables.sheet import SEPARATOR, BadRow, Options, Row, Sheet, take
 
 BATCH_BYTES = 32 * 2**20
 BATCH_ROWS = 50_000
 PLANNED_ROWS = 200
 
 
-def read_rows(sheet: Sheet, first: list[Row], options: Options) -> Iterator[Batch]:
-    """Read the header `first[0]`, the other rows of `first`, and the rest of the sheet."""
-    rows = _without_footer(sheet, chain(first, sheet.rows))
+def read_rows(sheet: Sheet, header: Row, first: list[Row], options: Options) -> Iterator[Batch]:
+    """Read the `first` rows below a header, which show how the table is written, and then the rest."""
+    rows = sample_rows(sheet, header, chain(first, sheet.rows))
     block = take(rows, len(first), 2**30)
-    if len(block) < 2:
+    if not block:
         raise InputError(
-            f"It has no rows below its header, {first[0].quoted()}. Check that it is the right file."
+            f"It has no rows below its header, {header.quoted()}. Check that it is the right file."
         )
-    plan = plan_table(sheet, block[0], block[1:], options)
+    plan = plan_table(sheet, header, block, options)
+    if any(map(plan.is_header, block)):
+        plan = plan_table(sheet, header, _until_header(plan, block), options)
     most_rows = min(BATCH_ROWS, BATCH_BYTES // (8 * plan.width) + 1)
-    block = block[1:] + take(rows, most_rows, BATCH_BYTES)
+    block += take(rows, most_rows, BATCH_BYTES)
     while block:
         # Files that were pasted together repeat the header, perhaps with another axis.
         stop = next((index for index, row in enumerate(block) if plan.is_header(row)), len(block))
         yield from _batches(plan, block[:stop])
-        if stop < len(block) and block[stop].cells() != plan.header.cells():
-            part = f"{sheet.part} from row {block[stop].number}".strip()
-            plan = plan_table(sheet, block[stop], block[stop + 1 : stop + PLANNED_ROWS], options, part)
-        block = block[stop + 1 :] or take(rows, most_rows, BATCH_BYTES)
+        repeat, block = block[stop : stop + 1], block[stop + 1 :] or take(rows, most_rows, BATCH_BYTES)
+        if repeat and repeat[0].cells() != plan.header.cells():
+            part = f"{sheet.part} from row {repeat[0].number}".strip()
+            plan = plan_table(sheet, repeat[0], _until_header(plan, block), options, part)
 
 
-def _without_footer(sheet: Sheet, rows: Iterator[Row]) -> Iterator[Row]:
-    """Leave out, and name, lines of mere text at the end."""
-    header = next(rows)
-    yield header
-    held: list[Row] = []
-    narrow, wordy_ids = SEPARATOR not in header.text, False
-    for row in rows:
-        alone = SEPARATOR not in row.text.strip()
-        wordy = len(row.text[: row.text.find(SEPARATOR)].split()) > 2 or row.text.startswith(("#", "["))
-        if alone and not narrow and (SEPARATOR not in row.text or (wordy and not wordy_ids)):
-            held.append(row)
-            continue
-        wordy_ids |= wordy
-        yield from held
-        yield row
-        held = []
-    sheet.note_skipped(held, "below")
+def _until_header(plan: Plan, rows: list[Row]) -> list[Row]:
+    return list(takewhile(lambda row: not plan.is_header(row), rows[:PLANNED_ROWS]))
 
 
 def _batches(plan: Plan, rows: list[Row]) -> Iterator[Batch]:

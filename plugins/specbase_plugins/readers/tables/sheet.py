@@ -10,7 +10,19 @@ from specbase.plugin import name_some, note
 # A row stays one string, with this between its cells: a string for each cell would double the import time.
 SEPARATOR = "\x1f"
 
+Grid = list[list[str]]
 Line = TypeVar("Line", bound=tuple[int, str])
+
+
+class BadRow(Exception):
+    """A row that does not fit its table."""
+
+    @classmethod
+    def ragged(cls, count: int, width: int) -> "BadRow":
+        return cls(
+            f"it has {count} cells, and the table has {width} columns. "
+            "Look for a missing cell, or for a separator inside a value, and correct the row."
+        )
 
 
 class Row(NamedTuple):
@@ -69,6 +81,15 @@ def take(lines: Iterator[Line], most_lines: int, most_characters: int) -> list[L
 
 def join_cells(cells: Iterable[str]) -> str:
     return SEPARATOR.join([cell.replace(SEPARATOR, " ") for cell in cells])
+
+
+def trimmed(text: str, width: int) -> str:
+    """A row's text without the empty cells that trail its last column."""
+    count = text.count(SEPARATOR) + 1
+    kept, *surplus = text.rsplit(SEPARATOR, max(count - width, 0))
+    if count < width or "".join(surplus).strip():
+        raise BadRow.ragged(count, width)
+    return kept
 
 
 def extent(cells: list[str]) -> int:

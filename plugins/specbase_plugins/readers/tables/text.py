@@ -47,13 +47,11 @@ def text_sheet(path: Path, encoding: str | None = None, delimiter: str | None = 
 
 def text_lines(path: Path, encoding: str | None = None) -> Lines:
     """Numbered lines, without their endings."""
-    encoding = encoding or _detect_encoding(path)
+    sample = _survey(path)
+    encoding = encoding or _detect_encoding(sample)
     try:
-        with _open(path) as binary, io.TextIOWrapper(binary, encoding) as stream:
-            size, packed = 0, path.stat().st_size
+        with path.open("rb") as raw, io.TextIOWrapper(_unpacked(raw), encoding) as stream:
             for number, line in enumerate(iter(lambda: stream.readline(limits.MAX_LINE_BYTES + 1), ""), 1):
-                size += len(line)
-                require_unpackable(size, packed)
                 _require_text(number, line)
                 yield number, line.removeprefix("\ufeff").rstrip("\n\x1a")
     except (UnicodeError, LookupError) as error:
@@ -65,7 +63,7 @@ def text_lines(path: Path, encoding: str | None = None) -> Lines:
 def _require_text(number: int, line: str) -> None:
     if len(line) > limits.MAX_LINE_BYTES:
         raise InputError(
-            f"Line {number} is longer than the limit of {limits.MAX_LINE_BYTES:,} bytes. Check that it is a table."
+            f"Line {number} is over the limit of {limits.MAX_LINE_BYTES:,} bytes. Check that it is a table."
         )
     if "\0" in line or SEPARATOR in line:
         raise InputError(
@@ -74,28 +72,35 @@ def _require_text(number: int, line: str) -> None:
         )
 
 
-def _open(path: Path) -> gzip.GzipFile | io.BufferedReader:
-    with path.open("rb") as stream:
-        packed = stream.read(2) == GZIP_MAGIC
-    return gzip.GzipFile(path) if packed else path.open("rb")
+def _unpacked(raw: io.BufferedReader) -> gzip.GzipFile | io.BufferedReader:
+    return gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MAGIC) else raw
 
 
-def _detect_encoding(path: Path) -> str:
-    """Judge by the first block that is not ASCII, since the first accent may come late in a table."""
-    with _open(path) as stream:
-        while (block := stream.read(BLOCK_BYTES)) and block.isascii():
-            require_unpackable(stream.tell(), path.stat().st_size)
-        if not block:
-            return "utf_8"
-        # Two more bytes at a time, so that the sample ends on a whole character in any of the encodings.
-        while block[-1] > 127 and len(block) < 2 * BLOCK_BYTES and (more := stream.read(2)):
-            block += more
+def _survey(path: Path) -> bytes:
+    """Check the unpacked size, and return the first block that is not ASCII: an accent may come late."""
+    sample = b""
+    with path.open("rb") as raw, _unpacked(raw) as stream:
+        while block := stream.read(BLOCK_BYTES):
+            require_unpackable(stream.tell(), raw.tell())
+            if not sample and not block.isascii():
+                sample = block
+                # Two bytes at a time, so that it ends on a whole character in any of the encodings.
+                while sample[-1] > 127 and len(sample) < 2 * BLOCK_BYTES and (more := stream.read(2)):
+                    sample += more
+    return sample
+
+
+def _detect_encoding(sample: bytes) -> str:
+    if not sample:
+        return "utf_8"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(block, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    # Its ranking puts cp1252 above valid UTF-8 for some names, so take the fitting ones in our order.
+    fitting = [encoding for match in matches for encoding in match.could_be_from_charset]
+    if not fitting:
         raise InputError("It is not UTF-8, UTF-16 or Windows text. Name its encoding, as in --encoding cp1250.")
-    return match.encoding
+    return min(fitting, key=ENCODINGS.index)
 
 
 def _choose_delimiter(lines: list[str]) -> str:
@@ -125,7 +130,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _rows(lines: Lines, delimiter: str) -> Iterator[Row]:
     for number, line in lines:
-        if line.count('"') % 2:
+        if '"' in line and line.count('"') % 2:
             text = _spanning_row(number, line, lines, delimiter)
         elif delimiter == " ":
             text = join_cells(_split(line.replace("\t", " ").strip(), delimiter))

@@ -1,11 +1,13 @@
 """XLSX, XLS and ODS workbooks as sheets."""
 
+import re
 import zipfile
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from specbase.plugin import InputError, name_some, note
+from specbase.plugin import InputError, limits, name_some, note
 from specbase_plugins.readers.guards import require_loadable, require_unpackable
 from specbase_plugins.readers.tables.sheet import Row, Sheet, cell_text, join_cells
 
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 ZIP_MAGIC = b"PK\x03\x04"
 WORKBOOK_MAGIC = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
+
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+)([0-9]+)"[^>/]*>')
 
 
 def workbook_sheets(path: Path, wanted: str | None, mark: str) -> Iterator[Sheet]:
@@ -36,17 +41,41 @@ def _require_workbook(path: Path) -> None:
         return
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-    unpacked = sum(member.file_size for member in members)
-    require_unpackable(unpacked, path.stat().st_size)
-    require_loadable(unpacked)
-    if not any(member.filename.lower().startswith(("xl/", "content.xml")) for member in members):
-        raise InputError("It is a zip archive and not a workbook. Unpack it and import the files inside.")
+        unpacked = sum(member.file_size for member in members)
+        require_unpackable(unpacked, path.stat().st_size)
+        require_loadable(unpacked)
+        if not any(member.filename.lower().startswith(("xl/", "content.xml")) for member in members):
+            raise InputError("It is a zip archive and not a workbook. Unpack it and import the files inside.")
+        for member in members:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+                _require_compact(archive, member)
+
+
+def _require_compact(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+    """calamine allocates the rectangle around all filled cells, so one far-off cell could exhaust memory."""
+    with archive.open(member) as stream:
+        stated = _DIMENSION.search(stream.read(4096))
+    if stated and _area(*stated.groups()) <= limits.MAX_SHEET_CELLS:
+        return
+    # The stated size also counts cells that are only formatted.
+    last_column, last_row = b"A", b"1"
+    for cell in _FILLED_CELL.finditer(archive.read(member)):
+        last_column, last_row = max(last_column, cell[1], key=lambda letters: (len(letters), letters)), cell[2]
+    if _area(last_column, last_row) > limits.MAX_SHEET_CELLS:
+        raise InputError(
+            f"A sheet reaches to {(last_column + last_row).decode()}, over the limit of "
+            f"{limits.MAX_SHEET_CELLS:,} cells. Delete any stray cells beyond the table, or save it as CSV."
+        )
+
+
+def _area(column: bytes, row: bytes) -> int:
+    return int(row) * reduce(lambda number, letter: 26 * number + letter - ord("@"), column, 0)
 
 
 def _named(workbook: "CalamineWorkbook", wanted: str) -> "CalamineSheet":
     for name in workbook.sheet_names:
         if name.strip().casefold() == wanted.strip().casefold():
-            return workbook.get_sheet_by_name(name)
+            return workbook.get_sheet_by_name(name, load_merged_cells=False)
     raise InputError(f"It has no sheet '{wanted}'. Give --sheet one of: {name_some(workbook.sheet_names, 30)}.")
 
 
@@ -55,7 +84,8 @@ def _tables(path: Path, workbook: "CalamineWorkbook") -> list["CalamineSheet"]:
 
     entries = [entry for entry in workbook.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     visible = {entry.name for entry in entries if entry.visible == SheetVisibleEnum.Visible}
-    filled = [sheet for entry in entries if (sheet := workbook.get_sheet_by_name(entry.name)).height]
+    sheets = [workbook.get_sheet_by_name(entry.name, load_merged_cells=False) for entry in entries]
+    filled = [sheet for sheet in sheets if sheet.height]
     tables = [
         sheet for sheet in filled if sheet.name in visible and min(sheet.width, sheet.height) > 1
     ] or filled

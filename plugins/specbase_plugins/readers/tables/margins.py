@@ -1,0 +1,78 @@
+"""The rows around a table that are not samples: titles, a row of units, totals and remarks."""
+
+import re
+from collections.abc import Iterator
+from statistics import median_low, mode
+
+from specbase_plugins.readers.tables.headers import SEVERAL, holds_axis, is_exported
+from specbase_plugins.readers.tables.numbers import is_number
+from specbase_plugins.readers.tables.sheet import SEPARATOR, Grid, Row, Sheet, extent
+
+_UNIT = re.compile(r"|-|units?:?|nm|a\.?u\.?|[km]?g|pp[mb]|days?|°c|[\[(].*[\])]|.*%.*|(?!n/a).*[a-z]/.*", re.I)
+_SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|median|min|max|sd|std|stdev):?", re.I)
+
+
+def header_row(grid: Grid) -> int:
+    """The first row that is as wide as the table. Those above it are titles."""
+    start = _widest_header(grid)
+    # A narrower table may have been pasted above it.
+    earlier = (index for index in range(start) if grid[index][0] == grid[start][0] and holds_axis(grid[index]))
+    return next(earlier, start)
+
+
+def _widest_header(grid: Grid) -> int:
+    widest = 0
+    for index, cells in enumerate(grid):
+        if extent(cells) > max(widest, SEVERAL) and holds_axis(cells, SEVERAL):
+            return index
+        widest = max(widest, extent(cells))
+    length = mode(len(cells) for cells in reversed(grid[len(grid) // 2 :]))
+    width = max(extent(cells) for cells in grid if len(cells) == length)
+    usual = median_low(extent(cells) for cells in grid[len(grid) // 2 :])
+    headings = [index for index, cells in enumerate(grid) if _could_head(cells, width)] or [0]
+    start = next((index for index in headings if extent(grid[index]) >= usual), headings[0])
+    if _is_header(grid[start]):
+        return start
+    # A header is narrower than its rows when the last column has no name.
+    return max((index for index in headings if index < start and _is_header(grid[index])), default=start)
+
+
+def _could_head(cells: list[str], width: int) -> bool:
+    filled = sum(map(bool, cells))
+    setting = filled <= 2 and cells[0].endswith((":", "="))
+    return 2 * filled >= width and not setting and (filled > 1 or width == 1 or not cells[0])
+
+
+def _is_header(cells: list[str]) -> bool:
+    return not any(map(is_number, cells)) or holds_axis(cells)
+
+
+def is_units(cells: list[str]) -> bool:
+    """Whether a row holds only units, as the one below a header may."""
+    # The first cell is where an id such as A/1 would stand.
+    return "/" not in cells[0] and all(_UNIT.fullmatch(cell) for cell in cells)
+
+
+def sample_rows(sheet: Sheet, header: Row, rows: Iterator[Row]) -> Iterator[Row]:
+    """The rows below a header, without a row of units first or totals and remarks last. Those are named."""
+    if is_exported(header.cells()) or SEPARATOR not in header.text:
+        yield from rows
+        return
+    held: list[Row] = []
+    wordy_ids = False
+    for index, row in enumerate(rows):
+        if index == 0 and is_units(row.cells()):
+            sheet.note_skipped([row], "of units in")
+            continue
+        first, separator, rest = row.text.partition(SEPARATOR)
+        wordy = len(first.split()) > 2 or first.startswith(("#", "["))
+        # A spreadsheet pads a remark to the full width, and then only its words tell it from a bare id.
+        remark = not separator or (wordy and not wordy_ids and not rest.strip())
+        if index and (remark or _SUMMARY.fullmatch(first.strip())):
+            held.append(row)
+            continue
+        wordy_ids |= wordy
+        yield from held
+        yield row
+        held = []
+    sheet.note_skipped(held, "below")

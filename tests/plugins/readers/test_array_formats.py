@@ -1,0 +1,159 @@
+"""Simulated MATLAB, Parquet and ENVI files."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.io import savemat
+
+from specbase.plugin import InputError
+from specbase_plugins.readers import Envi
+
+AXIS = np.arange(1100.0, 1180, 2)
+VALUES = np.random.default_rng(0).random((3, 40))
+CUBE = np.random.default_rng(1).integers(1, 4000, (4, 5, 3))
+MASK = np.arange(20).reshape(4, 5) % 3 == 0
+
+
+@pytest.mark.parametrize("matrix", [VALUES, VALUES.T])
+def test_plain_matlab_variables(read, tmp_path, matrix):
+    names = np.array(["A", "Bé", "C"], dtype=object)
+    savemat(
+        tmp_path / "a.mat", {"X": matrix, "wl": AXIS, "CP": [1.5, np.nan, 3], "id": names, "other": np.eye(2)}
+    )
+    found = read(tmp_path / "a.mat")
+    assert np.array_equal(found.values, VALUES) and np.array_equal(found.axis, AXIS)
+    assert found.columns == {"CP": ["1.5", "", "3"], "id": ["A", "Bé", "C"]}
+    assert "left out other" in found.notes[0]
+
+
+def dataset(data, scale=(), column_names=()):
+    def cells(content):
+        table = np.empty((2, 2), dtype=object)
+        table[:] = ""
+        table[1, 0] = np.array(content)
+        return table
+
+    return {"data": data, "axisscale": cells(scale), "label": cells(column_names), "class": cells(())}
+
+
+def test_datasets_of_two_instruments_and_their_values(read, tmp_path):
+    laboratory = dataset(np.array([[1, 2], [3, 4], [5, 6]]), column_names=["Oil", "Starch"])
+    savemat(
+        tmp_path / "a.mat", {"m5": dataset(VALUES, AXIS), "mp6": dataset(2 * VALUES, AXIS), "y": laboratory}
+    )
+    with pytest.raises(InputError, match=r"--block one of: m5 .*mp6"):
+        read(tmp_path / "a.mat")
+    found = read(tmp_path / "a.mat", block="mp6")
+    assert np.array_equal(found.values, 2 * VALUES) and np.array_equal(found.axis, AXIS)
+    assert found.columns == {"Oil": ["1", "3", "5"], "Starch": ["2", "4", "6"]}
+
+
+def test_matlab_7_3_is_refused_by_name(read, save):
+    with pytest.raises(InputError, match=r"MATLAB 7.3.*-v7"):
+        read(save(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM" + bytes(400), "a.mat"))
+
+
+def test_parquet_with_a_column_per_channel(read, tmp_path):
+    frame = pd.DataFrame(VALUES, index=["A", "B", "C"], columns=AXIS.astype(str))
+    frame.loc["B"] = np.nan
+    frame["CP"] = np.array([12.3, 1, np.nan], dtype=np.float32)
+    frame.to_parquet(tmp_path / "a.parquet")
+    found = read(tmp_path / "a.parquet")
+    assert found.columns == {"": ["A", "C", "B"], "CP": ["12.3", "", "1"]}
+    assert np.array_equal(found.values, VALUES[[0, 2]]) and np.array_equal(found.axis, AXIS)
+
+
+def test_parquet_lists_with_their_own_axes(read, tmp_path):
+    columns = {"id": ["A", "B"], "wavelength_nm": [[400, 402], [900, 905, 910]], "abs": [[1.0, 2], [3.0, 4, 5]]}
+    pd.DataFrame(columns).to_parquet(tmp_path / "a.parquet")
+    found = read(tmp_path / "a.parquet")
+    assert [each.axis.tolist() for each in found.spectra] == columns["wavelength_nm"]
+    assert [each.values[0].tolist() for each in found.spectra] == columns["abs"]
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "content"),
+    [
+        ("pyarrow.parquet", "parquet", b"PAR1\x15"),
+        (
+            "spectrochempy_omnic",
+            "omnic",
+            b"Spectral Data File".ljust(294) + b"\1".ljust(10, b"\0") + b"\3" + bytes(15),
+        ),
+    ],
+)
+def test_a_missing_extra_says_how_to_install_it(read, save, monkeypatch, module, extra, content):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(InputError, match=rf'pip install "\.\[{extra}\]"'):
+        read(save(content))
+
+
+def write_cube(
+    folder, cube=CUBE, name="beef", interleave="bil", order=0, extra="wavelength = {900, 950,\n1000}"
+):
+    axes = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}[interleave]
+    (folder / f"{name}.raw").write_bytes(b"skip" + cube.transpose(axes).astype("<>"[order] + "u2").tobytes())
+    (folder / f"{name}.hdr").write_text(
+        "ENVI\nlines = {}\nsamples = {}\nbands = {}\n".format(*cube.shape)
+        + f"Data Type = 12\nheader offset = 4\ninterleave = {interleave}\nbyte order = {order}\n{extra}\n"
+    )
+    return folder / f"{name}.hdr"
+
+
+@pytest.mark.parametrize("interleave", ["bsq", "bil", "bip"])
+@pytest.mark.parametrize("order", [0, 1])
+def test_the_mean_of_a_cube(read, tmp_path, interleave, order):
+    header = write_cube(tmp_path, interleave=interleave, order=order)
+    for path in (header, header.with_suffix(".raw")):
+        found = read(path)
+        assert found.ids == ["beef"] and np.array_equal(found.values, [CUBE.mean(axis=(0, 1))])
+
+
+def test_each_file_of_a_cube_names_the_other(tmp_path):
+    header = write_cube(tmp_path)
+    assert Envi().companions(header) == [header.with_suffix(".raw")]
+    assert Envi().companions(header.with_suffix(".raw")) == [header]
+
+
+@pytest.mark.parametrize("name", ["mask.png", "mask.npy", "mask.csv", "mask.hdr"])
+def test_the_mean_of_a_mask(read, tmp_path, name):
+    Image.fromarray(MASK).convert("RGBA").save(tmp_path / "mask.png")
+    np.save(tmp_path / "mask.npy", MASK)
+    np.savetxt(tmp_path / "mask.csv", MASK, "%d", ",")
+    write_cube(tmp_path, MASK[:, :, None], "mask", extra="")
+    found = read(write_cube(tmp_path), mask=str(tmp_path / name))
+    assert np.array_equal(found.values, [CUBE[MASK].mean(axis=0)])
+
+
+@pytest.mark.parametrize(("mask", "cause"), [(MASK.T, "same size"), (MASK & False, "zero everywhere")])
+def test_a_mask_that_does_not_fit(read, tmp_path, mask, cause):
+    np.save(tmp_path / "mask.npy", mask)
+    with pytest.raises(InputError, match=cause):
+        read(write_cube(tmp_path), mask=str(tmp_path / "mask.npy"))
+
+
+def test_pixels_without_data_and_the_scale_factor(read, tmp_path):
+    extra = "data ignore value = 9999\nreflectance scale factor = 4000\nwavelength units = Micrometers\n"
+    cube = np.where(MASK[:, :, None], CUBE, 9999)
+    found = read(write_cube(tmp_path, cube, extra=extra + "wavelength = {0.9, 0.95, 1.001}"))
+    np.testing.assert_allclose(found.values, [CUBE[MASK].mean(axis=0) / 4000])
+    assert found.axis.tolist() == [900, 950, 1001] and "13 pixels" in found.notes[0]
+
+
+def test_a_spectral_library(read, tmp_path):
+    extra = "file type = ENVI Spectral Library\nspectra names = {a, b, c, d}"
+    found = read(write_cube(tmp_path, CUBE[:, :, :1], extra=extra))
+    assert found.ids == list("abcd") and np.array_equal(found.values, CUBE[:, :, 0])
+
+
+def test_a_cube_that_is_cut_short_or_absent(read, tmp_path):
+    header = write_cube(tmp_path)
+    header.with_suffix(".raw").write_bytes(bytes(50))
+    with pytest.raises(InputError, match="has 50 bytes"):
+        read(header)
+    header.with_suffix(".raw").unlink()
+    with pytest.raises(InputError, match="beside it"):
+        read(header)
