@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TextIO
@@ -74,8 +75,6 @@ class _Exact(float):
 
 
 def _write_xlsx(path: Path, headers: Sequence[str], rows: Rows) -> None:
-    from itertools import chain
-
     from xlsxwriter import Workbook
 
     with path.open("wb") as stream, Workbook(stream, {"constant_memory": True}) as workbook:
@@ -93,6 +92,6 @@ def _write_xlsx(path: Path, headers: Sequence[str], rows: Rows) -> None:
                     failed = sheet.write_number(number, column, _Exact(cell))
                 if failed:
                     raise InputError(
-                        f"Row {number + 1}, column {column + 1} does not fit a worksheet, which holds 1,048,576 "
-                        "rows, 16,384 columns and 32,767 letters a cell. Write a .csv file."
+                        f"Row {number + 1}, column {column + 1} does not fit a worksheet, which holds "
+                        "1,048,576 rows, 16,384 columns and 32,767 letters a cell. Write a .csv file."
                     )

@@ -1,1 +1,5 @@
-"""From the batches that readers yield to one revision of the library."""
+"""Column roles, joining by id, and the import plan."""
+
+from specbase.importing.unstored import read_scans
+
+__all__ = ["read_scans"]

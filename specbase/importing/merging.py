@@ -1,0 +1,149 @@
+"""Joining a column's values by sample id, with each other and with what the library has."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from specbase.core.errors import InputError
+from specbase.core.numerals import number_or_nan
+from specbase.core.samples import TYPED_FIELDS
+from specbase.importing.options import ImportOptions
+from specbase.importing.roles import Column, Part
+from specbase.importing.scanning import Arrival, Arrivals
+from specbase.importing.values import stored_texts
+from specbase.store.cells import cell_row
+from specbase.store.names import counted
+from specbase.store.tables import CONSTITUENT, SCAN_FIELD, Cell
+from specbase.store.view import View
+from specbase.store.writer import Change
+
+Entry = tuple[str, str, Arrival | None, Part, int]
+"""A sample id, its text, the scan in that row, and the row's part and index."""
+
+
+class Merge:
+    """What one column adds to the library. `values` is each sample's text once the import is done."""
+
+    def __init__(self, column: Column, arrivals: Arrivals, view: View, options: ImportOptions) -> None:
+        self.heading, self._options = column.heading, options
+        self._is_strict = self.heading.role == CONSTITUENT or self.heading.name in TYPED_FIELDS
+        self.values: dict[str, str] = {}
+        self.added: list[str] = []
+        self.amended: list[str] = []
+        self.outdated: list[str] = []
+        self._changed: list[tuple[Entry, str]] = []
+        entries = list(self._entries(column, arrivals))
+        self._history = self._stored_history(view, {entry[0] for entry in entries})
+        for entry in self._one_per_sample(self._without_scan_details(entries)):
+            self._compare(entry)
+        if self._changed:
+            raise self._needs_amending()
+
+    def record(self, change: Change) -> None:
+        change.put(Cell, (cell_row(self.heading, key, self.values[key]) for key in self.added + self.amended))
+
+    def _entries(self, column: Column, arrivals: Arrivals) -> Iterator[Entry]:
+        for part in column.parts:
+            texts = stored_texts(self.heading, part, self._options)
+            rows = zip(part.sheet.ids, texts, arrivals.by_row[part.sheet], strict=True)
+            yield from ((key, text, scan, part, index) for index, (key, text, scan) in enumerate(rows) if text)
+
+    def _stored_history(self, view: View, ids: set[str]) -> dict[str, list[str]]:
+        """The texts that each sample has had since it last had none, oldest first."""
+        history: dict[str, list[str]] = defaultdict(list)
+        if self.heading.name in view.headings:
+            for key, present, text in view.cell_versions(self.heading.name, "sample_id, present, text", ids):
+                history[key] = [*history[key], text] if present else []
+        return history
+
+    def _without_scan_details(self, entries: list[Entry]) -> list[Entry]:
+        """Leave with its scan whatever is about the scan, or differs from the rest of its sample."""
+        if self._is_strict:
+            return entries
+        first: dict[str, str] = {}
+        varying = {key for key, text, *_ in entries if first.setdefault(key, text) != text}
+        rest = []
+        for entry in entries:
+            key, text, scan = entry[:3]
+            history = self._history.get(key)
+            if scan is None or (
+                scan.stored and history and text in history and self.heading.name not in (scan.details or ())
+            ):
+                rest.append(entry)
+            elif (
+                self.heading.role == SCAN_FIELD
+                or key in varying
+                or self.heading.name in (scan.details or ())
+                or (history and text not in history and not scan.stored and not self._options.amend)
+            ):
+                self._keep_with(scan, entry)
+            else:
+                rest.append(entry)
+        return rest
+
+    def _keep_with(self, scan: Arrival, entry: Entry) -> None:
+        scan.details = scan.details or {}
+        before = scan.details.setdefault(self.heading.name, entry[1])
+        if before != entry[1] and self._options.amend:
+            scan.details[self.heading.name] = entry[1]
+        elif before != entry[1] and not self._is_about_the_file(entry):
+            self._changed.append((entry, before))
+
+    def _is_about_the_file(self, entry: Entry) -> bool:
+        """A copy of a scan in another file may state another file name or time of saving."""
+        return entry[3].header in entry[3].sheet.stated
+
+    def _one_per_sample(self, entries: list[Entry]) -> Iterator[Entry]:
+        chosen: dict[str, Entry] = {}
+        for entry in entries:
+            first = chosen.setdefault(entry[0], entry)
+            if first is not entry and not self._says_no_more(entry[1], first[1]):
+                if not self._says_no_more(first[1], entry[1]):
+                    raise self._disagreement(first, entry)
+                chosen[entry[0]] = entry
+        return iter(chosen.values())
+
+    def _compare(self, entry: Entry) -> None:
+        key, text = entry[:2]
+        history = self._history.get(key)
+        self.values[key] = history[-1] if history else text
+        if not history:
+            self.added.append(key)
+        elif self._says_no_more(text, history[-1]):
+            return
+        elif not self._options.amend and any(self._says_no_more(text, earlier) for earlier in history):
+            self.outdated.append(key)
+        elif self._options.amend or not history[-1] or self._says_no_more(history[-1], text):
+            self.values[key] = text
+            (self.amended if history[-1] else self.added).append(key)
+        else:
+            self._changed.append((entry, history[-1]))
+
+    def _says_no_more(self, text: str, known: str) -> bool:
+        """Whether `known` says all that `text` does: the same number, or the same date as well or better."""
+        if self.heading.role == CONSTITUENT:
+            return text == known or number_or_nan(text) == number_or_nan(known)
+        return known.startswith(text) if self.heading.name == "date" else text == known
+
+    def _disagreement(self, first: Entry, second: Entry) -> InputError:
+        hint = ""
+        if self.heading.role == CONSTITUENT and first[2] and second[2] and not self.heading.revision:
+            hint = f' If the column describes the scan, give --scan-field "{first[3].header}".'
+        return InputError(
+            f"Sample '{first[0]}' has {self.heading.name} {first[1]} in {_place(first)}, but {second[1]} in "
+            f"{_place(second)}. If they are different samples, keep them apart with --distinct-rows or "
+            f"--id-prefix; if not, correct one.{hint}"
+        )
+
+    def _needs_amending(self) -> InputError:
+        entry, before = self._changed[0]
+        more = f" So do {counted(len(self._changed) - 1, 'more row')}." if len(self._changed) > 1 else ""
+        return InputError(
+            f"{_place(entry)} changes the {self.heading.name} of sample '{entry[0]}' from {before} to {entry[1]}."
+            f"{more} If that is a correction, give --amend; the old value stays in the history. If it is "
+            "another sample, keep it apart with --id-prefix."
+        )
+
+
+def _place(entry: Entry) -> str:
+    part = entry[3]
+    return part.header if part.header.startswith("--set") else part.sheet.place(entry[4])

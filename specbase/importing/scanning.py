@@ -1,0 +1,144 @@
+"""Which of the scans that were read are new, and writing those."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from specbase.core.errors import InputError, name_some
+from specbase.core.feedback import progress
+from specbase.importing.instruments import Instruments
+from specbase.importing.options import ImportOptions
+from specbase.importing.sheets import Sheet, Spool
+from specbase.store.cells import details_text
+from specbase.store.segments import Block, rows_per_segment
+from specbase.store.tables import Row, Scan
+from specbase.store.view import View
+from specbase.store.writer import Change, Writer
+
+
+@dataclass(slots=True, eq=False)
+class Arrival:
+    """One scan of this import. `stored` is its row in the catalogue, if the library has it already."""
+
+    sample_id: str
+    instrument: str
+    fingerprint: int
+    crc32: int
+    place: int
+    source: str
+    source_row: int
+    stored: Row | None = None
+    details: dict[str, str] | None = None
+
+
+class Arrivals:
+    """The scans of an import, matched with those that the library has.
+
+    A scan that one file has twice is kept twice. One that comes again in another file is kept once.
+    """
+
+    def __init__(self, sheets: list[Sheet], view: View, options: ImportOptions) -> None:
+        self.instruments = Instruments(view, options.instrument)
+        self.by_row: dict[Sheet, list[Arrival | None]] = {sheet: [None] * len(sheet) for sheet in sheets}
+        self.new: list[Arrival] = []
+        self.known: list[Arrival] = []
+        ids = {key for sheet in sheets for key in sheet.ids} if view.instruments else set()
+        self.stored_scans = view.current(Scan, ", ".join(Scan.column_names()[2:]), sample_id=ids)
+        self._match(sheets)
+        if not options.rescan:
+            self._refuse_rescans()
+
+    def record(self, change: Change, view: View) -> None:
+        """Put the new scans, changed details and changed instruments in a revision."""
+        for name in self.instruments.typical:
+            instrument, before = self.instruments.record(name), view.instruments.get(name)
+            if before is None or before.row()[2:] != instrument.row()[2:]:
+                change.define(instrument)
+        self.new.sort(key=lambda scan: scan.instrument)
+        rows = (
+            (
+                number,
+                s.sample_id,
+                s.instrument,
+                s.fingerprint,
+                s.crc32,
+                details_text(s.details),
+                s.source,
+                s.source_row,
+            )
+            for number, s in enumerate(self.new, _next_number(view))
+        )
+        change.put(Scan, rows)
+        for scan in self.known:
+            if scan.stored and (details := details_text(scan.details)) != scan.stored[5]:
+                change.put(Scan, [(*scan.stored[:5], details, *scan.stored[6:])])
+
+    def write(self, writer: Writer, spool: Spool) -> None:
+        """Write the spectra of the scans that `record` numbered."""
+        number = _next_number(writer.view)
+        with progress("Storing spectra", len(self.new)) as advance:
+            for scans in self._segments():
+                typical = self.instruments.typical[scans[0].instrument]
+                values = spool.read(np.array([scan.place for scan in scans]), typical.channels)
+                labels = scans[0].instrument, typical.unit, typical.signal
+                ids = [scan.sample_id for scan in scans]
+                writer.add_segment(Block(number + np.arange(len(scans)), ids, values, typical.axis, labels))
+                number += len(scans)
+                advance(len(scans))
+
+    def _segments(self) -> Iterator[list[Arrival]]:
+        start = 0
+        for name, count in Counter(scan.instrument for scan in self.new).items():
+            step = rows_per_segment(self.instruments.typical[name].channels)
+            for first in range(start, start + count, step):
+                yield self.new[first : min(first + step, start + count)]
+            start += count
+
+    def _match(self, sheets: list[Sheet]) -> None:
+        stored: dict[Row, list[Row]] = defaultdict(list)
+        for row in self.stored_scans:
+            stored[row[1:4]].append(row)
+        arrived: dict[Row, Arrival] = {}
+        runs = [(sheet, run) for sheet in sheets for run in sheet.runs]
+        # Scans that declare their signal come first, so that the order of the files does not matter.
+        names = {
+            run: self.instruments.assign(sheet, run)
+            for sheet, run in sorted(runs, key=lambda pair: pair[1].mean.signal == "unknown")
+        }
+        for sheet in sheets:
+            copies: dict[Row, int] = {}
+            for run in sheet.runs:
+                columns = (
+                    column.tolist() for column in (run.rows, run.fingerprints, run.checksums, run.places)
+                )
+                source = sheet.path.name.encode(errors="replace").decode()
+                for index, fingerprint, crc32, place in zip(*columns, strict=True):
+                    key = (sheet.ids[index], names[run], fingerprint)
+                    copy = copies[key] = copies.get(key, -1) + 1
+                    scan = Arrival(*key, crc32, place, source, sheet.rows[index])
+                    self.by_row[sheet][index] = first = arrived.setdefault((*key, copy) if copy else key, scan)
+                    if first is scan:
+                        self._sort(scan, stored.get(key, [])[copy:])
+
+    def _sort(self, scan: Arrival, matches: list[Row]) -> None:
+        if matches:
+            scan.stored, scan.details = matches[0], json.loads(matches[0][5] or "{}")
+        (self.known if matches else self.new).append(scan)
+
+    def _refuse_rescans(self) -> None:
+        scanned = {row[1:3] for row in self.stored_scans}
+        again = [scan for scan in self.new if (scan.sample_id, scan.instrument) in scanned]
+        if again:
+            raise InputError(
+                f"{again[0].source}, row {again[0].source_row}: the library has other scans on "
+                f"'{again[0].instrument}' for {name_some(dict.fromkeys(scan.sample_id for scan in again))}. If these "
+                "are the same samples scanned again, give --rescan. If the numbering has restarted, keep them "
+                "apart with --id-prefix."
+            )
+
+
+def _next_number(view: View) -> int:
+    return int(view.catalogue.rows("SELECT coalesce(max(number), 0) + 1 FROM scan")[0][0])

@@ -1,0 +1,125 @@
+"""Spectra in immutable HDF5 segments: building one, and reading scans back with their checksums."""
+
+import hashlib
+import io
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from specbase.core.arrays import Floats, Indices
+from specbase.core.errors import DamageError
+from specbase.store.catalogue import RESTORE, Catalogue
+from specbase.store.tables import Row
+
+SEGMENT_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """What one segment holds. `labels` are its instrument, unit and signal."""
+
+    scans: Indices
+    sample_ids: Sequence[str]
+    values: Floats
+    axis: Floats
+    labels: tuple[str, str, str]
+
+    def extents(self, file: str) -> list[Row]:
+        """A catalogue row for each run of consecutive scan numbers."""
+        starts = np.flatnonzero(np.r_[True, np.diff(self.scans) != 1])
+        sizes = np.diff(np.r_[starts, len(self.scans)])
+        return [(int(self.scans[row]), int(n), file, int(row)) for row, n in zip(starts, sizes, strict=True)]
+
+
+def rows_per_segment(channels: int) -> int:
+    return max(1, SEGMENT_BYTES // (8 * channels))
+
+
+def fingerprints(values: Floats) -> list[int]:
+    """64 bits of each spectrum's sha256, which tell whether two scans are the same one."""
+    # Adding zero turns -0.0, which spreadsheets do not keep, into 0.0.
+    return [int.from_bytes(hashlib.sha256(row.data).digest()[:8], signed=True) for row in values + 0.0]
+
+
+def checksums(values: Floats) -> list[int]:
+    return [zlib.crc32(row.data) for row in values]
+
+
+def build_segment(block: Block, library_id: str) -> tuple[memoryview, int, str]:
+    """The file's bytes, where its spectra start, and their type. h5py crashes if it meets a full disk."""
+    import h5py
+
+    with np.errstate(over="ignore"):
+        is_exact = all(np.array_equal(part.astype("<f4"), part) for part in (block.values[:1], block.values))
+    dtype = "<f4" if is_exact else "<f8"
+    ids = np.array([sample_id.encode() for sample_id in block.sample_ids])
+    buffer = io.BytesIO()
+    with h5py.File(buffer, "w") as file:
+        file.attrs.update(zip(("instrument", "unit", "signal"), block.labels, strict=True))
+        file.attrs["library_id"] = library_id
+        file["axis"], file["scan"] = block.axis, block.scans.astype("<i8")
+        file["sample_id"] = ids.astype(h5py.string_dtype("utf-8", ids.itemsize))
+        start = file.create_dataset("spectra", data=block.values.astype(dtype, copy=False)).id.get_offset()
+    return buffer.getbuffer(), start, dtype
+
+
+def load_segment(path: Path) -> Block:
+    """A whole segment, from the file alone."""
+    import h5py
+
+    with path.open("rb") as stream, h5py.File(stream, "r") as file:
+        labels = file.attrs["instrument"], file.attrs["unit"], file.attrs["signal"]
+        ids = [sample_id.decode() for sample_id in file["sample_id"][:]]
+        return Block(file["scan"][:], ids, file["spectra"][:].astype(np.float64), file["axis"][:], labels)
+
+
+class SpectraReader:
+    """Reads scans by number. Rows are read in place, so the order of the files costs no memory."""
+
+    def __init__(self, catalogue: Catalogue, folder: Path) -> None:
+        self._catalogue, self._folder = catalogue, folder
+        self._extents: list[Row] = []
+
+    def read(self, scans: Indices, crcs: Indices, channels: int) -> tuple[Floats, Indices]:
+        """The spectra, and the rows among them that do not match their checksums."""
+        values = np.zeros((len(scans), channels))
+        while True:
+            self._extents = self._extents or self._locate()
+            try:
+                for extent, rows in self._by_extent(scans):
+                    self._read_extent(extent, scans, rows, values)
+                return values, np.flatnonzero(np.array(checksums(values)) != crcs)
+            except FileNotFoundError as error:
+                # A compaction may have moved the scans since the catalogue was asked.
+                known, self._extents = self._extents, self._locate()
+                if known == self._extents:
+                    raise DamageError(f"The segment {error.filename} is missing. {RESTORE}") from error
+
+    def _locate(self) -> list[Row]:
+        return self._catalogue.rows(
+            "SELECT first_scan, first_row, file, start, dtype FROM extent JOIN segment USING (file) ORDER BY 1"
+        )
+
+    def _by_extent(self, scans: Indices) -> Iterator[tuple[Row, Indices]]:
+        order = np.argsort(scans)
+        cuts = np.searchsorted(scans[order], [extent[0] for extent in self._extents]).tolist()
+        for extent, start, stop in zip(self._extents, cuts, [*cuts[1:], len(scans)], strict=False):
+            if start < stop:
+                yield extent, order[start:stop]
+
+    def _read_extent(self, extent: Row, scans: Indices, rows: Indices, values: Floats) -> None:
+        first_scan, first_row, file, start, dtype = extent
+        narrow = np.zeros(values.shape[1], "<f4") if dtype == "<f4" else None
+        row_bytes = values.shape[1] * (8 if narrow is None else 4)
+        offsets = start + (scans[rows] - first_scan + first_row) * row_bytes
+        with (self._folder / file).open("rb", buffering=0) as stream, np.errstate(invalid="ignore"):
+            for row, offset in zip(rows.tolist(), offsets.tolist(), strict=True):
+                stream.seek(offset)
+                if narrow is None:
+                    stream.readinto(values[row].data)
+                else:
+                    stream.readinto(narrow.data)
+                    values[row] = narrow
