@@ -25,7 +25,9 @@ def reading(source: Path | str, format_name: str) -> Iterator[None]:
         raise InputError(
             f"{source} cannot be opened: {error.strerror}. Check its path, or close the program that uses it."
         ) from error
-    except Exception as error:
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is not an Exception
         raise damaged(source, format_name, str(error) or type(error).__name__) from error
 
 

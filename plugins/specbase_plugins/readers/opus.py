@@ -55,7 +55,7 @@ class Opus(Reader):
 
         _require_whole(load_bytes(path))
         file = read_opus(str(path))
-        key = self._choose(path, file.all_data_keys)
+        key = self._choose(file.all_data_keys)
         data = getattr(file, key)
         settings = dict(file.params.items())
         name = str(settings.get("snm", "")).strip()
@@ -73,7 +73,7 @@ class Opus(Reader):
                 fields=fields,
             )
 
-    def _choose(self, path: Path, keys: list[str]) -> str:
+    def _choose(self, keys: list[str]) -> str:
         if not keys:
             raise InputError("It holds no spectrum. It may be an OPUS method or report.")
         if self.block is not None:
@@ -88,7 +88,10 @@ class Opus(Reader):
                 f"It has no sample spectrum. To read another block, give --block: {name_some(keys)}."
             )
         if others := [key for key in keys if key != best and _kind(key) == best]:
-            note(f"{path}: read block '{best}'. It has another of that kind, which --block {others[0]} reads.")
+            # Without the file's name, so that a folder of like files gives one note.
+            note(
+                f"Read the OPUS block '{best}'. There is another of its kind, which --block {others[0]} reads."
+            )
         return best
 
 

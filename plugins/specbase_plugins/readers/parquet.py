@@ -10,13 +10,13 @@ from pydantic import Field
 
 from specbase.plugin import Batch, Floats, InputError, Reader, limits, name_some
 from specbase_plugins.readers.guards import import_extra, reading, require_at_most, require_unpackable
-from specbase_plugins.readers.labels import Axis, distinct_names, labelled_axis, names_axis, stated_signal
+from specbase_plugins.readers.labels import distinct_names, labelled_axis, names_axis, stated_signal
 from specbase_plugins.readers.scans import BATCH_VALUES, Scan, channel_numbers, in_batches
 from specbase_plugins.readers.tables.headers import Channels, choose_channels, find_channels, scaled
 from specbase_plugins.readers.tables.sheet import cell_text
 
 PANDAS_INDEX = "__index_level_0__"
-LIST_BATCH_ROWS = 2000
+BATCH_ROWS = 2000
 
 
 class Parquet(Reader):
@@ -44,57 +44,51 @@ class Parquet(Reader):
     def _scans(self, file: Any) -> Iterator[Scan]:
         names = file.schema_arrow.names
         found = find_channels(names)
-        lists = [index for index, field in enumerate(file.schema_arrow) if _is_number_list(field.type)]
-        spectral = {*lists, *(column for each in found for column in each.columns)}
-        labels = sorted(
-            set(range(len(names))) - spectral, key=lambda column: (names[column] != PANDAS_INDEX, column)
-        )
+        lists = [field.name for field in file.schema_arrow if _is_number_list(field.type)]
+        spectral = {*lists, *(names[column] for each in found for column in each.columns)}
+        labels = sorted((name for name in names if name not in spectral), key=PANDAS_INDEX.__ne__)
         require_at_most(len(labels), limits.MAX_OTHER_COLUMNS, "columns besides the spectrum")
-        headers = distinct_names(names[column].replace(PANDAS_INDEX, "").strip() for column in labels)
         wide = choose_channels(found, self.block)
-        number = 0
-        for table in file.iter_batches(min(LIST_BATCH_ROWS, BATCH_VALUES // len(names) + 1), use_threads=False):
-            texts = [_texts(table.column(column)) for column in labels]
+        done = 0
+        for table in file.iter_batches(min(BATCH_ROWS, BATCH_VALUES // len(names) + 1), use_threads=False):
             sources = [self._wide(table, channels) for channels in wide] + self._listed(table, lists)
-            rows = [
-                Scan(
-                    number=number + row + 1,
-                    id=None,
-                    axis=None,
-                    columns={name: cells[row] for name, cells in zip(headers, texts, strict=True)},
-                )
-                for row in range(table.num_rows)
-            ]
-            yield from _combined(rows, sources)
-            number += table.num_rows
+            yield from _combined(_rows(table, labels, done), sources)
+            done += table.num_rows
 
     def _wide(self, table: Any, channels: Channels) -> list[Scan]:
         values = np.column_stack([_floats(table.column(column)) for column in channels.columns])
         axis = scaled(channels.axis, self.axis_factor)
         return [Scan(id=None, axis=axis, values=row, signal=channels.signal) for row in values]
 
-    def _listed(self, table: Any, lists: list[int]) -> list[list[Scan]]:
-        names = [table.schema.names[column] for column in lists]
-        axes = [name for name in names if names_axis(name)]
-        spectra = [name for name in names if name not in axes[:1]]
-        if not spectra:
-            return []
-        chosen = spectra if len(spectra) == 1 else [name for name in spectra if name == self.block]
-        if not chosen:
+    def _listed(self, table: Any, lists: list[str]) -> list[list[Scan]]:
+        axis_name = next(filter(names_axis, lists), None)
+        spectra = [name for name in lists if name != axis_name]
+        chosen = spectra if len(spectra) < 2 else [name for name in spectra if name == self.block]
+        if spectra and not chosen:
             raise InputError(f"It has several list columns. Give --block one of: {name_some(spectra)}.")
-        scans = []
-        for row, cell in enumerate(table.column(chosen[0])):
-            values = _floats(cell.values) if cell.is_valid else np.empty(0)
-            axis = None
-            if values.size:
-                axis = (
-                    _listed_axis(table.column(axes[0])[row], axes[0], values.size)
-                    if axes
-                    else channel_numbers(values.size)
-                )
-                axis = scaled(axis, self.axis_factor)
-            scans.append(Scan(id=None, axis=axis, values=values, signal=stated_signal(chosen[0])))
-        return [scans]
+        return [[self._cell(table, row, name, axis_name) for row in range(table.num_rows)] for name in chosen]
+
+    def _cell(self, table: Any, row: int, name: str, axis_name: str | None) -> Scan:
+        values = _items(table.column(name)[row])
+        if not values.size:
+            return Scan(id=None, axis=None)
+        axis = channel_numbers(values.size)
+        if axis_name:
+            positions = _items(table.column(axis_name)[row])
+            if positions.size != values.size:
+                raise InputError(f"A row's '{name}' and '{axis_name}' differ in length. Correct the row.")
+            axis = labelled_axis(positions, axis_name)
+        return Scan(id=None, axis=scaled(axis, self.axis_factor), values=values, signal=stated_signal(name))
+
+
+def _rows(table: Any, labels: list[str], done: int) -> list[Scan]:
+    """Each row's cells besides the spectra."""
+    headers = distinct_names(name.replace(PANDAS_INDEX, "").strip() for name in labels)
+    texts = {header: _texts(table.column(name)) for header, name in zip(headers, labels, strict=True)}
+    return [
+        Scan(number=done + row + 1, id=None, axis=None, columns={name: texts[name][row] for name in texts})
+        for row in range(table.num_rows)
+    ]
 
 
 def _combined(rows: list[Scan], sources: list[list[Scan]]) -> Iterator[Scan]:
@@ -108,10 +102,8 @@ def _combined(rows: list[Scan], sources: list[list[Scan]]) -> Iterator[Scan]:
     yield from waiting.values()
 
 
-def _listed_axis(cell: Any, name: str, channels: int) -> Axis:
-    if not cell.is_valid or len(cell) != channels:
-        raise InputError(f"A row has {channels} values, and its '{name}' has another length. Correct the row.")
-    return labelled_axis(_floats(cell.values), name)
+def _items(cell: Any) -> Floats:
+    return _floats(cell.values) if cell.is_valid else np.empty(0)
 
 
 def _is_number_list(column_type: Any) -> bool:

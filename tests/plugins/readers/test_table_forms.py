@@ -187,3 +187,12 @@ def test_long_numbers_are_rounded_as_float_does(read, tmp_path_factory, cells):
     path = tmp_path_factory.getbasetemp() / "digits.csv"
     path.write_text(text([["id", *range(1100, 1120)], ["S1", *cells]]))
     assert read(path).values.tolist() == [[float(cell) for cell in cells]]
+
+
+def test_a_cell_merged_downwards_holds_for_each_row(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[], [None, "id", "farm"], [None, "S1", "North"], [None, "S2"], [None, "S3"]]:
+        book.active.append(row)
+    book.active.merge_cells("C3:C4")
+    book.save(tmp_path / "book.xlsx")
+    assert read(tmp_path / "book.xlsx").columns["farm"] == ["North", "North", ""]

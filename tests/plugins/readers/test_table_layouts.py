@@ -121,6 +121,15 @@ def test_a_title_above_a_lab_sheet_that_is_mostly_unfilled(read, save):
     assert found.columns["id"] == ["S1", "S2", "S3", "S4"]
 
 
+@pytest.mark.parametrize("title", ["Customer,Smith", "Sample,Chemistry"])
+def test_a_title_as_wide_as_the_table(read, save, title):
+    assert read(save(f"{title}\nid,CP\nS1,1.5\n")).columns == {"id": ["S1"], "CP": ["1.5"]}
+
+
+def test_unquoted_decimal_commas_do_not_shift_a_lab_sheet(read, save):
+    assert len(read(save("Plot,CP\n1,12,5\n2,9,1\n3,8,2\n")).refused) == 3
+
+
 def test_repeated_and_unnamed_headers_are_kept_apart(read, save):
     assert list(read(save(",CP,CP,\na,1,2,x\n")).columns) == ["", "CP", "CP (2)", "unnamed (2)"]
 
@@ -223,6 +232,8 @@ REFUSALS = {
     "where the header should be": lines(VALUES),
     "values where the header": lines(by_row()[1:]),
     "position 400 twice": "id,400,402,400\nA,0.1,0.2,0.3\n",
+    "holds values": "S1,A,12.5,x\nS2,A,9.1,y\n",
+    "HTML": "<html><table>\n<tr><td>1</td></tr>\n",
     "never closed": 'id,CP\n"A,1\nB,2\n',
     "header '11O8'": mangled_header(),
     "--block": "id,abs400,abs402,refl400,refl402\nA,0.1,0.2,0.3,0.4\n",

@@ -13,13 +13,12 @@ from specbase.plugin import Batch, Floats, InputError, Signal, Spectra, name_som
 from specbase_plugins.readers.guards import require_channels, require_loadable
 from specbase_plugins.readers.labels import distinct_names, labelled_axis, names_axis, stated_signal
 from specbase_plugins.readers.tables.headers import parse_positions, scaled
-from specbase_plugins.readers.tables.margins import is_units
+from specbase_plugins.readers.tables.margins import ID_LABEL, is_units
 from specbase_plugins.readers.tables.numbers import MISSING, PROBED_CELLS, Notation, describe_fault, is_number
 from specbase_plugins.readers.tables.sheet import SEPARATOR, BadRow, Options, Row, Sheet, extent, trimmed
 
 PROBED_ROWS = 20
 
-_ID_LABEL = re.compile(r"sample(?:.?(?:id|name|no|number|code))?|id|name", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"(?:y|v|col\w*|spectrum|scan|series|sample)?\W?[012]", re.IGNORECASE)
 
 
@@ -84,7 +83,7 @@ def _headings(sheet: Sheet, above: list[Row], below: list[Row], width: int) -> l
 
 def _heads_one_scan(cells: list[str]) -> bool:
     """Whether two cells are headers, and not a setting such as `Points, 2151`."""
-    return cells[0].lower() in ("", "x") or names_axis(cells[0]) or bool(_ID_LABEL.fullmatch(cells[0]))
+    return cells[0].lower() in ("", "x") or names_axis(cells[0]) or bool(ID_LABEL.fullmatch(cells[0]))
 
 
 def _fitted(row: Row, width: int) -> str:
@@ -114,7 +113,7 @@ class _Table:
     @cached_property
     def names(self) -> list[str]:
         """The heading that names the samples. Above pairs of columns, a name may stand over the axis."""
-        labelled = [cells for cells in self.headings if _ID_LABEL.fullmatch(cells[0])]
+        labelled = [cells for cells in self.headings if ID_LABEL.fullmatch(cells[0])]
         if labelled or len(self.headings) < 2 or self.headings[0] is self.titles:
             return labelled[0] if labelled else self.titles
         first = self.headings[0]

@@ -8,6 +8,7 @@ from specbase_plugins.readers.tables.headers import SEVERAL, holds_axis, is_expo
 from specbase_plugins.readers.tables.numbers import is_number
 from specbase_plugins.readers.tables.sheet import SEPARATOR, Grid, Row, Sheet, extent
 
+ID_LABEL = re.compile(r"sample(?:.?(?:id|name|no|number|code))?|id|name", re.I)
 _UNIT = re.compile(r"|-|units?:?|nm|a\.?u\.?|[km]?g|pp[mb]|days?|°c|[\[(].*[\])]|.*%.*|(?!n/a).*[a-z]/.*", re.I)
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|median|min|max|sd|std|stdev):?", re.I)
 
@@ -31,6 +32,11 @@ def _widest_header(grid: Grid) -> int:
     usual = median_low(extent(cells) for cells in grid[len(grid) // 2 :])
     headings = [index for index, cells in enumerate(grid) if _could_head(cells, width)] or [0]
     start = next((index for index in headings if extent(grid[index]) >= usual), headings[0])
+    for index in headings:
+        # A title can be as wide as a narrow table, but no sample is called `id`.
+        names_id = ID_LABEL.fullmatch(grid[index][0]) and _is_header(grid[index])
+        if names_id and start < index <= start + 3 and grid[index] != grid[start]:
+            return index
     if _is_header(grid[start]):
         return start
     # A header is narrower than its rows when the last column has no name.

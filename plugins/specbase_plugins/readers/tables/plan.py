@@ -22,6 +22,7 @@ from specbase_plugins.readers.tables.headers import (
     is_monotonic,
     scaled,
 )
+from specbase_plugins.readers.tables.margins import ID_LABEL
 from specbase_plugins.readers.tables.numbers import MISSING, PROBED_CELLS, Notation, evident_marks, is_number
 from specbase_plugins.readers.tables.sheet import SEPARATOR, BadRow, Grid, Options, Row, Sheet, extent, trimmed
 
@@ -170,10 +171,9 @@ def _lacks_corner(headers: list[str], grid: Grid) -> bool:
         or not any(cells[-1] for cells in grid)
     ):
         return False
-    names = _column(grid, 0)
-    if names == [str(number + 1) for number in range(len(grid))] and len(grid) > 2:
-        return not any(word in headers[0].lower() for word in ("id", "sample")) or not is_number(grid[0][1])
-    return not any(map(is_number, names)) and any(each.columns[0] == 0 for each in find_channels(headers))
+    names, found = _column(grid, 0), find_channels(headers)
+    counted = names == [str(number + 1) for number in range(len(grid))] and not ID_LABEL.fullmatch(headers[0])
+    return bool(found) and (counted or (found[0].columns[0] == 0 and not any(map(is_number, names))))
 
 
 def _require_header(header: Row, found: list[Channels], grid: Grid, notation: Notation) -> None:
@@ -183,9 +183,8 @@ def _require_header(header: Row, found: list[Channels], grid: Grid, notation: No
         lacking = not found[0].name and _like_values(found[0], grid, notation) and not is_exported(cells)
     else:
         numbers = [cell for cell in cells if is_number(cell)]
-        lacking = len(numbers) == extent(cells) or (
-            2 * len(numbers) >= len(cells) - 1 and bool(evident_marks(numbers))
-        )
+        like_a_row = 2 * len(numbers) >= len(cells) - 1 or any(set(cells) & set(row) - {""} for row in grid[:1])
+        lacking = len(numbers) == extent(cells) or (like_a_row and bool(evident_marks(numbers)))
     if lacking:
         raise InputError(
             f"Row {header.number} holds values where the header should be: {header.quoted()}. "
@@ -213,7 +212,8 @@ def _require_whole_axis(
 def _like_values(channels: Channels, grid: Grid, notation: Notation) -> bool:
     positions = channels.axis.positions
     plausible = positions.min() >= LOWEST_POSITION or not np.any(positions % 1)
-    if is_monotonic(positions) and (plausible or np.ptp(positions) > LOWEST_POSITION):
+    even = len(positions) > 2 and np.allclose(np.diff(positions), positions[1] - positions[0])
+    if is_monotonic(positions) and (plausible or even or np.ptp(positions) > LOWEST_POSITION):
         return False
     middle = len(positions) // 2
     below = np.array([notation.number(cell) for cell in _column(grid, channels.columns[middle])])

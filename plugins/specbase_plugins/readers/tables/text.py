@@ -22,6 +22,7 @@ PROBED_LINES = 120
 PROBED_CHARACTERS = 400
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
+_MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)\b|\[?\{\s*(?:"|$)|\[$)', re.IGNORECASE)
 
 Lines = Iterator[tuple[int, str]]
 
@@ -36,6 +37,10 @@ def looks_like_text(head: bytes) -> bool:
 def text_sheet(path: Path, encoding: str | None = None, delimiter: str | None = None) -> Sheet:
     lines = text_lines(path, encoding)
     first = take(lines, PROBED_LINES, limits.MAX_LINE_BYTES)
+    if first and _MARKUP.match(first[0][1]):
+        raise InputError(
+            "It is HTML, XML or JSON. Open it in a spreadsheet program and save it as XLSX or CSV."
+        )
     if first and (hint := _EXCEL_HINT.fullmatch(first[0][1])):
         delimiter, first = hint[1], first[1:]
     elif delimiter is None:

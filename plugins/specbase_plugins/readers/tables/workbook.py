@@ -2,7 +2,9 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -75,7 +77,7 @@ def _area(column: bytes, row: bytes) -> int:
 def _named(workbook: "CalamineWorkbook", wanted: str) -> "CalamineSheet":
     for name in workbook.sheet_names:
         if name.strip().casefold() == wanted.strip().casefold():
-            return workbook.get_sheet_by_name(name, load_merged_cells=False)
+            return _load(workbook, name)
     raise InputError(f"It has no sheet '{wanted}'. Give --sheet one of: {name_some(workbook.sheet_names, 30)}.")
 
 
@@ -84,7 +86,7 @@ def _tables(path: Path, workbook: "CalamineWorkbook") -> list["CalamineSheet"]:
 
     entries = [entry for entry in workbook.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     visible = {entry.name for entry in entries if entry.visible == SheetVisibleEnum.Visible}
-    sheets = [workbook.get_sheet_by_name(entry.name, load_merged_cells=False) for entry in entries]
+    sheets = [_load(workbook, entry.name) for entry in entries]
     filled = [sheet for sheet in sheets if sheet.height]
     tables = [
         sheet for sheet in filled if sheet.name in visible and min(sheet.width, sheet.height) > 1
@@ -98,8 +100,37 @@ def _tables(path: Path, workbook: "CalamineWorkbook") -> list["CalamineSheet"]:
     return tables
 
 
+def _load(workbook: "CalamineWorkbook", name: str) -> "CalamineSheet":
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in ODS
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_downwards(sheet: "CalamineSheet", first_row: int, first_column: int) -> dict[int, list[int]]:
+    """For each row, the cells that go on from the row above, as when one farm stands beside its samples."""
+    from python_calamine import MergedCellsNotSupported
+
+    merged: dict[int, list[int]] = defaultdict(list)
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            if left == right and top > first_row and 0 <= left - first_column < sheet.width:
+                for index in range(top + 1, min(bottom + 1, first_row + sheet.height)):
+                    merged[index].append(left - first_column)
+    return merged
+
+
 def _rows(sheet: "CalamineSheet", mark: str) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
-        text = join_cells(cell_text(value, mark) for value in values)
-        if text.strip():
-            yield Row(number, text)
+    if sheet.start is None:
+        return
+    merged = _merged_downwards(sheet, *sheet.start)
+    above: list[str] = []
+    for index, values in enumerate(sheet.iter_rows()):
+        cells = [cell_text(value, mark) for value in values]
+        for column in merged.get(index, ()):
+            cells[column] = cells[column] or above[column]
+        above = cells
+        if any(cells):
+            yield Row(index + 1, join_cells(cells))
