@@ -7,6 +7,7 @@ from pathlib import Path
 
 import specbase
 from specbase.core.document import Document
+from specbase.store.catalogue import schema
 
 
 def documents(base=Document):
@@ -20,7 +21,7 @@ def generated():
     """Each generated file's name and text."""
     for module in pkgutil.walk_packages(specbase.__path__, "specbase."):
         import_module(module.name)
-    return {
+    return {"catalogue.sql": schema()} | {
         f"{document.schema_name}.json": json.dumps(document.model_json_schema(), indent=2) + "\n"
         for document in documents()
     }

@@ -15,8 +15,14 @@ from specbase.store.view import AsOf
 from specbase.store.where import Where
 
 if TYPE_CHECKING:
+    from specbase.exporting.export import Exported
     from specbase.importing.report import ImportReport
     from specbase.importing.sources import Paths
+    from specbase.store.editing.editor import Editor
+    from specbase.store.history import History
+    from specbase.store.listing import SampleList
+    from specbase.store.upkeep import Compaction
+    from specbase.store.verifying import Verification
 
 
 class Library:
@@ -49,6 +55,13 @@ class Library:
     @property
     def path(self) -> Path:
         return self.store.path
+
+    @property
+    def edit(self) -> "Editor":
+        """The corrections, such as `library.edit.set("S1", {"CP": 12.3})`."""
+        from specbase.store.editing.editor import Editor
+
+        return Editor(self.store)
 
     def import_files(self, paths: "Paths", **options: Any) -> "ImportReport":
         """Import files, folders or wildcards as one revision. The keywords are the command's options."""
@@ -85,3 +98,44 @@ class Library:
     def status(self, where: Where = (), as_of: AsOf = None) -> Status:
         with self.store.reading(as_of) as view:
             return status_of(view, where)
+
+    def samples(self, where: Where = (), constituents: Names = None, as_of: AsOf = None) -> "SampleList":
+        """Every sample with its fields and lab values, whether or not it is scanned or excluded."""
+        from specbase.store.listing import list_samples
+
+        with self.store.reading(as_of) as view:
+            return list_samples(view, where, constituents)
+
+    def history(self, sample_id: str | None = None, as_of: AsOf = None) -> "History":
+        """The revisions, or those that changed one sample, with its old and new values."""
+        from specbase.store.history import history_of
+
+        with self.store.reading(as_of) as view:
+            return history_of(view, sample_id)
+
+    def export(
+        self, path: Path | str, where: Where = (), instrument: str | None = None, as_of: AsOf = None
+    ) -> "Exported":
+        """Write CSV, XLSX or JCAMP-DX that imports back unchanged."""
+        from specbase.exporting.export import export
+
+        with self.store.reading(as_of) as view:
+            return export(view, Path(path), where, instrument)
+
+    def verify(self) -> "Verification":
+        """Check every stored file, scan and catalogue row against its checksum."""
+        from specbase.store.verifying import verify
+
+        return verify(self.store)
+
+    def backup(self, path: Path | str) -> "Verification":
+        """Copy the library to a new folder, and verify the copy."""
+        from specbase.store.upkeep import backup
+
+        return backup(self.store, Path(path))
+
+    def compact(self) -> "Compaction":
+        """Merge small files of spectra. Every revision stays readable."""
+        from specbase.store.upkeep import compact
+
+        return compact(self.store)

@@ -79,7 +79,9 @@ def _spelt_out(text: str) -> str:
     try:
         # Whatever follows the default was not in the text.
         spaced = re.sub(r"^(\d+)\.(\d+)$", r"\1/\2", text)
-        one, other = (parse(spaced, datetime(2000 + 4 * n, 1 + 2 * n, 1 + n), ignoretz=True) for n in (0, 1))
+        one, other = (
+            parse(spaced, default=datetime(2000 + 4 * n, 1 + 2 * n, 1 + n), ignoretz=True) for n in (0, 1)
+        )
     except (ValueError, OverflowError):
         return ""
     if one.year != other.year or one.year not in _YEARS:

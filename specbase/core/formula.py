@@ -34,7 +34,7 @@ Step = float | str | np.ufunc
 
 @dataclass(frozen=True)
 class Formula:
-    """Numbers, names, `+ - * / ^`, brackets and a few functions. A name with spaces is written `[like this]`."""
+    """Numbers, names, `+ - * / ^`, brackets and a few functions. A name with spaces is `[like this]`."""
 
     text: str
     steps: tuple[Step, ...]

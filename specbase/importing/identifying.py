@@ -40,7 +40,8 @@ def identify(sheets: list[Sheet], options: ImportOptions, view: View) -> list[Id
     for one in found:
         if one.origin == _NUMBERED and not one.sheet.runs and len(one.sheet):
             raise InputError(
-                f"{one.sheet} has no column of sample ids among {name_some(one.sheet.columns)}. Name one with --id, "
+                f"{one.sheet} has no column of sample ids among {name_some(one.sheet.columns)}. Name "
+                f"one with --id, "
                 "or join by a field with --join-on. If its rows are in the same order as a file of scans, "
                 "import the two together with --pair-by-row."
             )

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from specbase.core.errors import InputError
-from specbase.core.numerals import number_or_nan
 from specbase.core.samples import TYPED_FIELDS
 from specbase.importing.options import ImportOptions
 from specbase.importing.roles import Column, Part
 from specbase.importing.scanning import Arrival, Arrivals
 from specbase.importing.values import stored_texts
-from specbase.store.cells import cell_row
+from specbase.store.cells import cell_row, same_value
 from specbase.store.names import counted
 from specbase.store.tables import CONSTITUENT, SCAN_FIELD, Cell
 from specbase.store.view import View
@@ -120,9 +119,7 @@ class Merge:
 
     def _says_no_more(self, text: str, known: str) -> bool:
         """Whether `known` says all that `text` does: the same number, or the same date as well or better."""
-        if self.heading.role == CONSTITUENT:
-            return text == known or number_or_nan(text) == number_or_nan(known)
-        return known.startswith(text) if self.heading.name == "date" else text == known
+        return known.startswith(text) if self.heading.name == "date" else same_value(self.heading, text, known)
 
     def _disagreement(self, first: Entry, second: Entry) -> InputError:
         hint = ""
@@ -138,7 +135,8 @@ class Merge:
         entry, before = self._changed[0]
         more = f" So do {counted(len(self._changed) - 1, 'more row')}." if len(self._changed) > 1 else ""
         return InputError(
-            f"{_place(entry)} changes the {self.heading.name} of sample '{entry[0]}' from {before} to {entry[1]}."
+            f"{_place(entry)} changes the {self.heading.name} of sample '{entry[0]}' from {before} to "
+            f"{entry[1]}."
             f"{more} If that is a correction, give --amend; the old value stays in the history. If it is "
             "another sample, keep it apart with --id-prefix."
         )

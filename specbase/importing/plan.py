@@ -19,7 +19,7 @@ from specbase.importing.sheets import Sheet, reading_sheets
 from specbase.importing.sources import Paths
 from specbase.store import repeats
 from specbase.store.folder import Folder
-from specbase.store.names import EXCLUSION, is_id_like
+from specbase.store.names import EXCLUSION, is_id_like, name_key
 from specbase.store.status import describe_instrument
 from specbase.store.tables import CONSTITUENT, FIELD, Exclusion, Scan
 from specbase.store.view import View
@@ -85,8 +85,7 @@ class Plan:
                     f"{heading.formula}. Give the column another name."
                 )
             note(f"{heading.name} is derived in this library, so it is computed and not read.")
-        # An empty column shows nothing of its role, and must not settle it for later files.
-        return not heading.formula and (is_filled or heading.role == CONSTITUENT)
+        return not heading.formula and (is_filled or heading.name not in TYPED_FIELDS)
 
     def _record(self) -> None:
         self.arrivals.record(self.change, self._view)
@@ -101,7 +100,7 @@ class Plan:
                     "earlier value. Give --amend to go back to it."
                 )
         for alias in self._roles.aliases.values():
-            if not any(column.heading.name.casefold() == alias.name.casefold() for column in self._columns):
+            if not any(name_key(column.heading.name) == name_key(alias.name) for column in self._columns):
                 self.change.define(alias)
         self._record_exclusions()
 
@@ -171,7 +170,8 @@ class Plan:
                 f"'{key}' and '{loose[_loosely(key)]}'" for key in unmatched if _loosely(key) in loose
             ]:
                 note(
-                    f"These ids were not joined, as they differ: {name_some(pairs, 4)}. If a pair is one sample, "
+                    f"These ids were not joined, as they differ: {name_some(pairs, 4)}. If a pair is "
+                    f"one sample, "
                     "use `specbase edit rename sample_id OLD NEW`."
                 )
 

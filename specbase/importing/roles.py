@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from specbase.core.datetext import has_time
 from specbase.core.errors import InputError, unknown_name
-from specbase.core.numerals import decimal_marks, is_no_number, is_number, is_remark
+from specbase.core.numerals import BLANKS, decimal_marks, is_no_number, is_number, is_remark
 from specbase.core.samples import TYPED_FIELDS
 from specbase.importing import vocabulary
 from specbase.importing.identifying import FindHeading
@@ -22,7 +22,7 @@ from specbase.store.names import (
     same_unit,
     split_unit,
 )
-from specbase.store.tables import ALIAS, CONSTITUENT, FIELD, SCAN_FIELD, Heading
+from specbase.store.tables import ALIAS, CONSTITUENT, EMPTY, FIELD, SCAN_FIELD, Heading
 
 _OPTIONS = {CONSTITUENT: "reference", FIELD: "field", SCAN_FIELD: "scan_field"}
 
@@ -74,8 +74,7 @@ class Roles:
         for name in TYPED_FIELDS:
             if (header := self._typed_header(name, parts)) is not None:
                 named.append((name, parts.pop(header)))
-                if name_key(header) != name and self._find(header) is None and _has_a_name(header):
-                    self.aliases[name_key(header)] = Heading(name=header, role=ALIAS, stands_for=name)
+                self._remember(header, name)
         for name, part in named[:]:
             if name == "date" and any(map(has_time, set(part.cells))):
                 named.append(("date_time", Part(sheet, "date_time", part.cells)))
@@ -86,6 +85,13 @@ class Roles:
                 name += " (2)"
             named.append((name, part))
         return named + [self._constant(sheet, name, text) for name, text in self._options.set.items()]
+
+    def _remember(self, header: str, name: str) -> None:
+        """Let the header mean this typed field in later files too."""
+        known = self._find(header)
+        if _has_a_name(header) and name_key(header) not in RESERVED and (known is None or known.role == EMPTY):
+            alias = Heading(name=known.name if known else header, role=ALIAS, stands_for=name)
+            self.aliases[name_key(header)] = alias
 
     def _constant(self, sheet: Sheet, name: str, text: str) -> tuple[str, Part]:
         if name_key(name) in RESERVED:
@@ -109,7 +115,9 @@ class Roles:
         candidates = [header for header, heading in known.items() if heading and heading.name == name] or [
             header
             for header, heading in known.items()
-            if heading is None and vocabulary.typed_field(header) == name and _may_be(name, parts[header])
+            if (heading is None or heading.role == EMPTY)
+            and vocabulary.typed_field(header) == name
+            and _may_be(name, parts[header])
         ]
         if len(candidates) > 1 and not self._lenient:
             raise InputError(
@@ -137,14 +145,16 @@ class Roles:
         if name in TYPED_FIELDS:
             return known or Heading(name=name, role=FIELD)
         chosen = self._chosen_role(parts[0].header)
-        if known and chosen and (known.role == CONSTITUENT) != (chosen == CONSTITUENT):
+        if known is None or known.role == EMPTY:
+            role = self._new_role(parts)
+            is_empty = not any(cell.lower() not in BLANKS for part in parts for cell in part.cells)
+            known = Heading(name=name, role=EMPTY if is_empty and role != CONSTITUENT and not chosen else role)
+        if chosen and (known.role == CONSTITUENT) != (chosen == CONSTITUENT):
             raise InputError(
                 f"'{known.name}' is a {known.role} in this library. Change that first, with "
                 f"`specbase edit column {known.name} {'constituent' if chosen == CONSTITUENT else 'field'}`."
             )
-        heading = (
-            known.but(role=chosen or known.role) if known else Heading(name=name, role=self._new_role(parts))
-        )
+        heading = known.but(role=chosen or known.role)
         return _with_unit(heading, parts) if heading.role == CONSTITUENT else heading
 
     def _chosen_role(self, header: str) -> str | None:

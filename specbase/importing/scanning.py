@@ -8,15 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from specbase.core.errors import InputError, name_some
-from specbase.core.feedback import progress
+from specbase.core.feedback import note, progress
 from specbase.importing.instruments import Instruments
 from specbase.importing.options import ImportOptions
-from specbase.importing.sheets import Sheet, Spool
+from specbase.importing.sheets import Run, Sheet, Spool
 from specbase.store.cells import details_text
 from specbase.store.segments import Block, rows_per_segment
 from specbase.store.tables import Row, Scan
 from specbase.store.view import View
 from specbase.store.writer import Change, Writer
+
+CHANCE_SHARE = 0.05
 
 
 @dataclass(slots=True, eq=False)
@@ -37,7 +39,8 @@ class Arrival:
 class Arrivals:
     """The scans of an import, matched with those that the library has.
 
-    A scan that one file has twice is kept twice. One that comes again in another file is kept once.
+    A scan that one file has twice is kept twice. One that comes again in another file is kept once,
+    unless that file is a further round of scans in which only the odd one equals an earlier one.
     """
 
     def __init__(self, sheets: list[Sheet], view: View, options: ImportOptions) -> None:
@@ -98,35 +101,26 @@ class Arrivals:
             start += count
 
     def _match(self, sheets: list[Sheet]) -> None:
-        stored: dict[Row, list[Row]] = defaultdict(list)
-        for row in self.stored_scans:
-            stored[row[1:4]].append(row)
-        arrived: dict[Row, Arrival] = {}
         runs = [(sheet, run) for sheet in sheets for run in sheet.runs]
         # Scans that declare their signal come first, so that the order of the files does not matter.
-        names = {
-            run: self.instruments.assign(sheet, run)
-            for sheet, run in sorted(runs, key=lambda pair: pair[1].mean.signal == "unknown")
-        }
+        runs.sort(key=lambda pair: pair[1].mean.signal == "unknown")
+        names = {run: self.instruments.assign(sheet, run) for sheet, run in runs}
+        held: dict[Row, list[Arrival]] = defaultdict(list)
+        for row in self.stored_scans:
+            scan = Arrival(row[1], row[2], row[3], row[4], 0, row[6], row[7], row, json.loads(row[5] or "{}"))
+            held[row[1:3]].append(scan)
+        known: dict[Arrival, None] = {}
         for sheet in sheets:
-            copies: dict[Row, int] = {}
-            for run in sheet.runs:
-                columns = (
-                    column.tolist() for column in (run.rows, run.fingerprints, run.checksums, run.places)
-                )
-                source = sheet.path.name.encode(errors="replace").decode()
-                for index, fingerprint, crc32, place in zip(*columns, strict=True):
-                    key = (sheet.ids[index], names[run], fingerprint)
-                    copy = copies[key] = copies.get(key, -1) + 1
-                    scan = Arrival(*key, crc32, place, source, sheet.rows[index])
-                    self.by_row[sheet][index] = first = arrived.setdefault((*key, copy) if copy else key, scan)
-                    if first is scan:
-                        self._sort(scan, stored.get(key, [])[copy:])
-
-    def _sort(self, scan: Arrival, matches: list[Row]) -> None:
-        if matches:
-            scan.stored, scan.details = matches[0], json.loads(matches[0][5] or "{}")
-        (self.known if matches else self.new).append(scan)
+            scans = list(_scans_of(sheet, names))
+            originals = _originals([scan for _, scan in scans], held)
+            for (index, scan), original in zip(scans, originals, strict=True):
+                self.by_row[sheet][index] = original or scan
+                if original is None:
+                    self.new.append(scan)
+                    held[scan.sample_id, scan.instrument].append(scan)
+                elif original.stored:
+                    known[original] = None
+        self.known = list(known)
 
     def _refuse_rescans(self) -> None:
         scanned = {row[1:3] for row in self.stored_scans}
@@ -134,10 +128,41 @@ class Arrivals:
         if again:
             raise InputError(
                 f"{again[0].source}, row {again[0].source_row}: the library has other scans on "
-                f"'{again[0].instrument}' for {name_some(dict.fromkeys(scan.sample_id for scan in again))}. If these "
+                f"'{again[0].instrument}' for "
+                f"{name_some(dict.fromkeys(scan.sample_id for scan in again))}. If these "
                 "are the same samples scanned again, give --rescan. If the numbering has restarted, keep them "
                 "apart with --id-prefix."
             )
+
+
+def _scans_of(sheet: Sheet, instruments: dict[Run, str]) -> Iterator[tuple[int, Arrival]]:
+    source = sheet.path.name.encode(errors="replace").decode()
+    for run in sheet.runs:
+        columns = (column.tolist() for column in (run.rows, run.fingerprints, run.checksums, run.places))
+        for index, *identity in zip(*columns, strict=True):
+            fingerprint, crc32, place = identity
+            yield (
+                index,
+                Arrival(
+                    sheet.ids[index], instruments[run], fingerprint, crc32, place, source, sheet.rows[index]
+                ),
+            )
+
+
+def _originals(scans: list[Arrival], held: dict[Row, list[Arrival]]) -> list[Arrival | None]:
+    """For each scan of a sheet, the earlier one that it is a copy of. Each earlier scan has one copy at most."""
+    shared = {key for scan in scans if (key := (scan.sample_id, scan.instrument)) in held}
+    unclaimed: dict[Row, list[Arrival]] = defaultdict(list)
+    for key in shared:
+        for earlier in reversed(held[key]):
+            unclaimed[(*key, earlier.fingerprint)].append(earlier)
+    matches = (unclaimed.get((scan.sample_id, scan.instrument, scan.fingerprint)) for scan in scans)
+    originals = [match.pop() if match else None for match in matches]
+    copied = sorted({original.sample_id for original in originals if original})
+    if 0 < len(copied) <= CHANCE_SHARE * len(shared):
+        note(f"Kept a repeat scan of {name_some(copied)} in {scans[0].source} that equals an earlier one.")
+        return [None] * len(scans)
+    return originals
 
 
 def _next_number(view: View) -> int:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Spool:
             raise SpecbaseError(
                 f"Cannot write to {gettempdir()}: {error.strerror}. Free some space there."
             ) from error
-        return start + np.arange(len(values)) * values[0].nbytes
+        return np.arange(start, start + values.nbytes, values[0].nbytes)
 
     def read(self, places: Indices, channels: int) -> Floats:
         values = np.empty((len(places), channels))
@@ -212,15 +212,15 @@ def _labelled(sheet: Sheet, options: ReadOptions) -> Sheet:
             labels = [(names[row], units[row].lower(), signals[row].lower()) for row in run.rows.tolist()]
         for label in dict.fromkeys(labels):
             part = run.take(np.array([other == label for other in labels]))
-            unit, signal = (
-                options.unit or label[1] or run.mean.unit,
-                options.signal or label[2] or run.mean.signal,
-            )
             try:
-                mean = Spectra(
-                    run.mean.values, run.mean.axis, unit, signal, run.mean.joins + options.detector_join
-                )  # type: ignore[arg-type]
+                mean = _with_labels(run.mean, options.unit or label[1], options.signal or label[2], options)
             except InputError as error:
                 raise InputError(f"{sheet.place(part.rows[0])}: {error}") from error
             runs.append(replace(part, mean=mean, instrument=label[0] or None))
     return replace(sheet, runs=runs)
+
+
+def _with_labels(mean: Spectra, unit: Any, signal: Any, options: ReadOptions) -> Spectra:
+    return Spectra(
+        mean.values, mean.axis, unit or mean.unit, signal or mean.signal, mean.joins + options.detector_join
+    )

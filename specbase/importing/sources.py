@@ -20,7 +20,7 @@ _SYSTEM_FILE = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGN
 
 
 def find_sources(paths: Paths, options: ReadOptions) -> list[tuple[Path, Reader]]:
-    """Each file once, with its reader. Only a file that was found in a folder or by a wildcard may lack one."""
+    """Each file once, with its reader. One that no reader knows is passed over, unless it was named."""
     given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
     files = {file.resolve(): file for path in given for file in _files_of(path)}
     if options.mask is not None:
@@ -33,7 +33,8 @@ def find_sources(paths: Paths, options: ReadOptions) -> list[tuple[Path, Reader]
     unread = [file for file in unread if not {file, file.with_suffix("")} & stems or file not in given]
     if refused := [file for file in unread if file in given or not sources]:
         raise InputError(
-            f"{name_some(refused)}: no reader knows this format. Export it as CSV or JCAMP-DX, or name a reader "
+            f"{name_some(refused)}: no reader knows this format. Export it as CSV or JCAMP-DX, or "
+            f"name a reader "
             "with --reader; `specbase plugins list` shows them."
         )
     if not sources:

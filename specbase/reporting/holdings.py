@@ -1,8 +1,18 @@
 """What a library holds, on the terminal."""
 
-from specbase.reporting.console import show, show_table
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from specbase.core.errors import name_some
+from specbase.reporting.console import _printable, say, show, show_table
 from specbase.store.names import counted, with_unit
 from specbase.store.status import FarmPeriod, InstrumentStatus, Status
+
+if TYPE_CHECKING:
+    from specbase.exporting.export import Exported
+    from specbase.store.history import History
+    from specbase.store.listing import SampleList
+    from specbase.store.verifying import Verification
 
 MOST_ACROSS = 6
 
@@ -65,3 +75,63 @@ def _show_farm_periods(cells: list[FarmPeriod]) -> None:
         by_farm = {f: [f"{p} {counts[f, p]}" for p in periods if (f, p) in counts] for f in farms}
         for farm, listed in by_farm.items():
             show(f"{farm}: {', '.join(listed)}", indent=2)
+
+
+def show_samples(listed: "SampleList") -> None:
+    """A line per sample however wide, which suits a pager and stays quick for a large library."""
+    headers = ["sample_id", "scans", *listed.fields, *listed.constituents, "excluded"]
+    rows = [
+        [
+            one.sample_id,
+            str(one.scans),
+            *(one.fields.get(name, "-") for name in listed.fields),
+            *(
+                f"{one.values[name]:.10g}" if name in one.values else one.remarks.get(name, "-")
+                for name in listed.constituents
+            ),
+            "" if one.excluded is None else one.excluded or "yes",
+        ]
+        for one in listed.samples
+    ]
+    if not any(row[-1] for row in rows):
+        headers.pop()
+    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=False)]
+    for row in (headers, *rows):
+        print(_printable("  ".join(map(str.ljust, row, widths)).replace("\n", " ").rstrip()))
+    say(f"{counted(len(listed), 'sample')} at revision {listed.revision}.")
+
+
+def show_history(history: "History") -> None:
+    for entry in history.revisions:
+        time = datetime.fromisoformat(entry.time).astimezone().strftime("%Y-%m-%d %H:%M")
+        names = "".join(f" [{name}]" for name in entry.snapshots)
+        show(f"{entry.revision}{names}  {time}  {entry.user}  {entry.action} {entry.summary}", indent=4)
+        if entry.reason:
+            show(f"    reason: {entry.reason}", indent=6)
+        for change in entry.changes:
+            was = "" if change.old is None else f" (was {change.old})"
+            show(f"    {change.what}: {change.new or 'none'}{was}", indent=6)
+    if not history.revisions:
+        show("The library has no revisions yet.")
+
+
+def show_export(exported: "Exported") -> None:
+    for file in exported.files:
+        held = (
+            f"{counted(file.rows, 'scan')} on {file.instrument}"
+            if file.instrument
+            else f"{counted(file.rows, 'sample')} with no scan"
+        )
+        show(f"Wrote {file.path}: {held}.")
+
+
+def show_verification(verification: "Verification", subject: str) -> None:
+    for fault in verification.damage:
+        show(fault, indent=2)
+    if verification.leftovers:
+        show(
+            f"Not part of the library, and no fault: {name_some(verification.leftovers)}. An "
+            f"interrupted write leaves such files."
+        )
+    advice = "is damaged. Restore it, or the files named, from a backup"
+    show(f"{subject} {f'is {verification}' if verification.ok else advice}.", bold=True)

@@ -6,7 +6,7 @@ from specbase.reporting.console import show
 from specbase.reporting.holdings import instrument_line
 from specbase.store.names import counted, name_key, with_unit
 
-_ROLES = {"constituent": "constituents", "field": "fields", "scan field": "about each scan"}
+_ROLES = {"constituent": "constituents", "field": "fields", "scan field": "about each scan", "empty": "empty"}
 
 
 def show_import(report: ImportReport) -> None:
@@ -20,7 +20,8 @@ def show_import(report: ImportReport) -> None:
         show(f"The library already has {report.known_scans:,} of these scans.")
     if unmatched := report.unmatched_ids:
         show(
-            f"Kept the values of {counted(len(unmatched), 'sample')} with no scan yet: {name_some(unmatched, 20)}."
+            f"Kept the values of {counted(len(unmatched), 'sample')} with no scan yet: "
+            f"{name_some(unmatched, 20)}."
         )
     if repeats := report.hidden_repeats:
         listed = name_some((" = ".join(ids[:4]) + " …" * (len(ids) > 4) for ids in repeats), 3)

@@ -125,7 +125,7 @@ def schema() -> str:
     statements = [f"PRAGMA user_version = {FORMAT_VERSION}"]
     for table in Stored.metadata.sorted_tables:
         indexes = sorted(table.indexes, key=lambda index: str(index.name))
-        parts = [CreateTable(table), *map(CreateIndex, indexes)]
+        parts: list[CreateTable | CreateIndex] = [CreateTable(table), *map(CreateIndex, indexes)]
         statements += [str(part.compile(dialect=sqlite.dialect())).strip() for part in parts]
     for kind in (Cell, Scan, Exclusion):
         statements.append(f"CREATE VIEW current_{kind.table().name} AS\n{latest_rows(kind)}")

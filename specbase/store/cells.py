@@ -32,6 +32,11 @@ def cell_row(heading: Heading, sample_id: str, text: str) -> Row:
     return heading.name, sample_id, text, None if math.isnan(number) else number + 0.0
 
 
+def same_value(heading: Heading, one: str, other: str) -> bool:
+    """Whether two stored texts say the same. As lab values, 12.50 and 12.5 do."""
+    return one == other or (heading.role == CONSTITUENT and number_or_nan(one) == number_or_nan(other))
+
+
 def details_text(details: Mapping[str, str] | None) -> str:
     return json.dumps(details, sort_keys=True, ensure_ascii=False) if details else ""
 

@@ -111,10 +111,10 @@ class Contents:
         found: dict[str, tuple[list[int], list[str]]] = {}
         rows = np.flatnonzero(self.scans.details != "")
         for row, details in zip(rows.tolist(), map(json.loads, self.scans.details[rows]), strict=True):
-            for name, text in details.items():
+            for name in details.keys() - self.constituents.keys():
                 places, texts = found.setdefault(name, ([], []))
                 places.append(row)
-                texts.append(text)
+                texts.append(details[name])
         return found
 
     @cached_property

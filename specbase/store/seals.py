@@ -3,8 +3,9 @@
 import getpass
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import islice
 from typing import TypeVar
 
 from specbase.store.tables import Row, Sealed
@@ -14,11 +15,12 @@ AnySealed = TypeVar("AnySealed", bound=Sealed)
 _ROWS_AT_ONCE = 20_000
 
 
-def digest_of(rows: Sequence[Row]) -> str:
+def digest_of(rows: Iterable[Row]) -> str:
     """The sha256 of the rows as compact ASCII JSON arrays, each followed by a comma."""
     digest = hashlib.sha256()
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        text = json.dumps(rows[start : start + _ROWS_AT_ONCE], separators=(",", ":"), default=repr)
+    remaining = iter(rows)
+    while some := list(islice(remaining, _ROWS_AT_ONCE)):
+        text = json.dumps(some, separators=(",", ":"), default=repr)
         digest.update(f"{text[1:-1]},".encode())
     return digest.hexdigest()
 

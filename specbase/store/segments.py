@@ -86,29 +86,32 @@ class SpectraReader:
     def read(self, scans: Indices, crcs: Indices, channels: int) -> tuple[Floats, Indices]:
         """The spectra, and the rows among them that do not match their checksums."""
         values = np.zeros((len(scans), channels))
+        if not self._extents:
+            self._locate()
         while True:
-            self._extents = self._extents or self._locate()
             try:
                 for extent, rows in self._by_extent(scans):
                     self._read_extent(extent, scans, rows, values)
                 return values, np.flatnonzero(np.array(checksums(values)) != crcs)
             except FileNotFoundError as error:
                 # A compaction may have moved the scans since the catalogue was asked.
-                known, self._extents = self._extents, self._locate()
+                known = self._extents
+                self._locate()
                 if known == self._extents:
                     raise DamageError(f"The segment {error.filename} is missing. {RESTORE}") from error
 
-    def _locate(self) -> list[Row]:
-        return self._catalogue.rows(
+    def _locate(self) -> None:
+        self._extents = self._catalogue.rows(
             "SELECT first_scan, first_row, file, start, dtype FROM extent JOIN segment USING (file) ORDER BY 1"
         )
+        self._firsts = np.array([extent[0] for extent in self._extents])
 
     def _by_extent(self, scans: Indices) -> Iterator[tuple[Row, Indices]]:
         order = np.argsort(scans)
-        cuts = np.searchsorted(scans[order], [extent[0] for extent in self._extents]).tolist()
-        for extent, start, stop in zip(self._extents, cuts, [*cuts[1:], len(scans)], strict=False):
-            if start < stop:
-                yield extent, order[start:stop]
+        places = np.searchsorted(self._firsts, scans[order], side="right") - 1
+        for rows in np.split(np.arange(len(order)), np.flatnonzero(np.diff(places)) + 1):
+            if rows.size and places[rows[0]] >= 0:
+                yield self._extents[places[rows[0]]], order[rows]
 
     def _read_extent(self, extent: Row, scans: Indices, rows: Indices, values: Floats) -> None:
         first_scan, first_row, file, start, dtype = extent

@@ -89,7 +89,8 @@ class _Choice:
                 "See `specbase status`." if len(self.contents) else "Import some with `specbase import FILE`."
             )
             raise InputError(
-                f"There are no samples to use. {reasons if len(self.contents) else 'The library is empty.'} {advice}"
+                f"There are no samples to use. "
+                f"{reasons if len(self.contents) else 'The library is empty.'} {advice}"
             )
 
     def scans_of(self, name: str | None) -> tuple[Instrument, Mask]:

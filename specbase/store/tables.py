@@ -15,6 +15,8 @@ FIELD = "field"
 SCAN_FIELD = "scan field"
 CONSTITUENT = "constituent"
 ALIAS = "alias"
+EMPTY = "empty"
+"""A column that has had no value, and so shows nothing of its role yet."""
 
 Row = tuple[Any, ...]
 
@@ -152,7 +154,8 @@ class Segment(Stored, table=True):
 
     file: str = Field(primary_key=True)
     sha256: str
-    size: int
+    instrument: str
+    channels: int
     start: int
     dtype: str
 
@@ -162,7 +165,7 @@ class Extent(Stored, table=True):
 
     first_scan: int = Field(primary_key=True)
     scans: int
-    file: str = Field(foreign_key="segment.file")
+    file: str = Field(foreign_key="segment.file", index=True)
     first_row: int
 
 

@@ -82,7 +82,7 @@ class View:
     ) -> dict[str, Any]:
         """Each sample's text in one column or, with `numbers`, its number where it has one."""
         value = "coalesce(number, text)" if numbers else "text"
-        cells = dict(self.cell_versions(heading, f"sample_id, {value}", ids))
+        cells: dict[str, Any] = dict(self.cell_versions(heading, f"sample_id, {value}", ids))
         return {key: cell for key, cell in cells.items() if cell != ""} if "" in cells.values() else cells
 
     def cell_versions(self, heading: str, columns: str, ids: Collection[str] | None = None) -> list[Row]:

@@ -30,7 +30,7 @@ _ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def tests_of(where: Where) -> list[str]:
-    return [where] if isinstance(where, str) else list(where or ())
+    return [where] if isinstance(where, str) else list(() if where is None else where)
 
 
 def matching(contents: Contents, where: Where) -> tuple[Mask, Mask]:

@@ -70,7 +70,7 @@ class Writer:
         """Write spectra that the next transaction will make visible."""
         content, start, dtype = build_segment(block, self.catalogue.rows("SELECT * FROM identity")[0][0])
         file, sha256 = self.add_file(SEGMENTS, content)
-        self._segments.append((file, sha256, len(content), start, dtype))
+        self._segments.append((file, sha256, block.labels[0], len(block.axis), start, dtype))
         self._extents += block.extents(file)
         return file
 
@@ -106,7 +106,7 @@ class Writer:
             note(f"Moved {len(strays)} files that the catalogue does not name to {self.folder / QUARANTINE}.")
 
     def discard_uncommitted(self) -> None:
-        """Remove this writer's own files after a failure. Only the catalogue knows if the commit got through."""
+        """Remove this writer's own files after a failure. The catalogue knows if the commit got through."""
         with suppress(Exception):
             for file in set(self._files) - named_files(self.catalogue):
                 (self.folder / file).unlink(missing_ok=True)

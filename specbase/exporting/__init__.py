@@ -1,0 +1,1 @@
+"""Writing a library out as files that import back unchanged."""

@@ -1,0 +1,127 @@
+"""Backing a library up, and merging its small files."""
+
+import os
+import shutil
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from specbase.core.document import Document
+from specbase.core.errors import DamageError, InputError
+from specbase.core.feedback import progress
+from specbase.core.files import replacing
+from specbase.store.catalogue import RESTORE
+from specbase.store.folder import CATALOGUE, Folder
+from specbase.store.names import counted
+from specbase.store.segments import SEGMENT_BYTES, Block, load_segment
+from specbase.store.verifying import Verification, file_fault, verify
+from specbase.store.writer import Writer, named_files, write_lock
+
+
+class Compaction(Document):
+    schema_name: ClassVar[str] = "compact"
+
+    files_before: int
+    files_after: int
+
+    def __str__(self) -> str:
+        before = counted(self.files_before, "file")
+        if self.files_after == self.files_before:
+            return f"The spectra are in {before}, and none can be merged."
+        return f"Merged the spectra from {before} into {self.files_after:,}."
+
+    def __repr__(self) -> str:
+        return f"<Compaction: {self}>"
+
+
+def backup(folder: Folder, target: Path) -> Verification:
+    """The catalogue is copied last, so an unfinished copy is never taken for a library."""
+    if target.resolve().is_relative_to(folder.path.resolve()):
+        raise InputError(f"{target} is inside the library, and would be lost with it. Choose another place.")
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target} is not empty, and a backup overwrites nothing. Give a new folder.")
+    with folder.catalogue() as catalogue, write_lock(folder.path):
+        files = [file for file in sorted(named_files(catalogue)) if _is_inside(folder.path, file)]
+        target.mkdir(parents=True, exist_ok=True)
+        with progress("Copying", len(files)) as advance:
+            for file in files:
+                (target / file).parent.mkdir(exist_ok=True)
+                with replacing(target / file) as partial:
+                    shutil.copyfile(folder.path / file, partial)
+                advance(1)
+        with replacing(target / CATALOGUE) as partial, closing(sqlite3.connect(partial)) as copy:
+            catalogue.driver.backup(copy)
+    return verify(Folder(target))
+
+
+def compact(folder: Folder) -> Compaction:
+    with folder.writing() as writer:
+        segments = writer.catalogue.rows(
+            "SELECT file, sha256, 8 * channels * sum(scans), instrument FROM segment JOIN extent USING (file) "
+            "GROUP BY file ORDER BY min(first_scan)"
+        )
+        replaced, merged = [], 0
+        with progress("Compacting", len(segments)) as advance:
+            for lot in _lots(segments):
+                for files in _merge(writer, lot):
+                    replaced += files
+                    merged += 1
+                advance(len(lot))
+        with writer.transaction() as catalogue:
+            for table in ("extent", "segment"):
+                catalogue.driver.executemany(
+                    f"DELETE FROM {table} WHERE file = ?", [(one,) for one in replaced]
+                )
+        for file in replaced:
+            with suppress(PermissionError):  # a reader on Windows has it open; the next writer sets it aside
+                (folder.path / file).unlink()
+    return Compaction(files_before=len(segments), files_after=len(segments) - len(replaced) + merged)
+
+
+def _is_inside(folder: Path, file: str) -> bool:
+    """A file that is missing is left for the verification of the copy to name."""
+    return (folder / file).is_file() and Path(os.path.normpath(folder / file)).is_relative_to(
+        os.path.normpath(folder)
+    )
+
+
+def _lots(segments: list[tuple[str, str, int, str]]) -> Iterator[dict[str, str]]:
+    """Files of one instrument that fit in one segment, each with its sha256."""
+    lots: dict[str, dict[str, str]] = defaultdict(dict)
+    sizes: dict[str, int] = defaultdict(int)
+    for file, sha256, size, instrument in segments:
+        if sizes[instrument] + size > SEGMENT_BYTES:
+            yield lots.pop(instrument, {})
+            sizes[instrument] = 0
+        lots[instrument][file] = sha256
+        sizes[instrument] += size
+    yield from lots.values()
+
+
+def _merge(writer: Writer, lot: dict[str, str]) -> Iterator[list[str]]:
+    """Write the files' scans together, read them back and compare. Yield the files that each new one replaces."""
+    alike: dict[object, dict[str, Block]] = defaultdict(dict)
+    for file, sha256 in lot.items() if len(lot) > 1 else ():
+        if fault := file_fault(writer.folder, file, sha256):
+            raise DamageError(f"{writer.folder / file} {fault}. {RESTORE}")
+        block = load_segment(writer.folder / file)
+        alike[block.labels, block.axis.tobytes()][file] = block
+    for parts in (parts for parts in alike.values() if len(parts) > 1):
+        blocks = list(parts.values())
+        scans, values = (
+            np.concatenate([getattr(block, name) for block in blocks]) for name in ("scans", "values")
+        )
+        ids = [key for block in blocks for key in block.sample_ids]
+        written = load_segment(
+            writer.folder / writer.add_segment(Block(scans, ids, values, blocks[0].axis, blocks[0].labels))
+        )
+        if written.values.tobytes() != values.tobytes() or not np.array_equal(written.scans, scans):
+            raise DamageError(
+                "A merged file did not read back as it was written. Nothing was changed. Check the disk."
+            )
+        yield list(parts)
