@@ -78,7 +78,7 @@ def simulate(samples: int = 940, channels: int = 1050, *, scans: int = 2, seed: 
             values[rows] = _scan(random, axis, amounts[rows] @ pure, coarseness[rows], drift[month[rows]])
         rounds.append(Spectra(values, axis, "nm", "absorbance"))
     references: dict[str, Floats] = {
-        name: np.round(np.maximum(mean + sd * amounts[:, column] + random.normal(0, error, samples), 0.1), 2)
+        name: (mean + sd * amounts[:, column] + random.normal(0, error, samples)).clip(0.1).round(2)
         for column, (name, (mean, sd, _, error)) in enumerate(CONSTITUENTS.items())
     }
     dates = (FIRST_DAY + month).astype("datetime64[D]") + random.integers(28, size=samples)

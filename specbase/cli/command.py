@@ -4,7 +4,7 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,7 +29,7 @@ def add_command(app: typer.Typer, name: str, function: Callable[..., None], *exa
 
     @wraps(function)
     def run(*, plugin: list[Path] | None, debug: bool, **arguments: Any) -> None:
-        _run(lambda: function(**arguments), plugin or [], debug)
+        run_command(lambda: function(**arguments), plugin or (), debug)
 
     own = inspect.signature(function)
     shared = [
@@ -38,7 +38,11 @@ def add_command(app: typer.Typer, name: str, function: Callable[..., None], *exa
     ]
     run.__signature__ = own.replace(parameters=[*own.parameters.values(), *shared])  # type: ignore[attr-defined]
     run.__annotations__ = {**function.__annotations__, "plugin": _Plugins, "debug": _Debug}
-    app.command(name, epilog="\b\nExample:\n" + "\n".join(f"  {line}" for line in examples))(run)
+    app.command(name, epilog=epilog(*examples))(run)
+
+
+def epilog(*examples: str) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in examples)
 
 
 def print_json(document: "Document") -> None:
@@ -46,7 +50,8 @@ def print_json(document: "Document") -> None:
     typer.echo(document.model_dump_json(indent=2).encode())
 
 
-def _run(job: Callable[[], None], plugins: list[Path], debug: bool) -> None:
+def run_command(job: Callable[[], None], plugins: Sequence[Path] = (), debug: bool = False) -> None:
+    """Run a job with its notes on stderr, and turn its errors into a message and an exit code."""
     from specbase.core.errors import SpecbaseError
     from specbase.core.feedback import listen
     from specbase.reporting.console import progress_bar, say
@@ -78,7 +83,7 @@ def _run(job: Callable[[], None], plugins: list[Path], debug: bool) -> None:
         raise typer.Exit(REFUSED) from None
 
 
-def _load_plugins(paths: list[Path]) -> None:
+def _load_plugins(paths: Sequence[Path]) -> None:
     if paths:
         from specbase.methods.registry import registry
 

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 DEFAULT_LIBRARY = Path("specbase-library")
+ONLY_FOR_STORING = ("reference", "field", "scan_field", "detector_join")
+"""The reading options that mean nothing to a command which stores no scans."""
 
 LibraryPath = Annotated[
     Path, Option("--library", "-L", envvar="SPECBASE_LIBRARY", metavar="DIR", help="The library's folder.")
@@ -40,4 +42,21 @@ KeepTogether = Annotated[
     list[str] | None,
     Option("--keep-together", metavar="FIELD", help="Never split samples that share this field. Repeats."),
 ]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the table as .csv or .xlsx.")
+]
+Report = Annotated[
+    Path | None, Option("--report", metavar="FILE.html", help="Write a report that works offline.")
+]
+Models = Annotated[
+    list[str] | None, Option("--model", metavar="MODEL", help="The default is mpls. Repeats compare models.")
+]
+OptionalSeed = Annotated[
+    int | None, Option("--seed", min=0, help="Fixes every random choice. The default is 0.")
+]
+SampleIds = Annotated[list[str] | None, Option("--sample", metavar="ID", help="A library sample. Repeats.")]
+ModelName = Annotated[str, Argument(metavar="NAME", help="A stored model; NAME@2 is its second version.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="Cores to use. The default is all.")]

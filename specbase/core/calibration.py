@@ -37,3 +37,8 @@ class Calibration(Record):
     equation: str | None = None
     choices: tuple[str, ...] = ()
     """What the regression chose for itself, a line each."""
+
+    @property
+    def degrees(self) -> int:
+        """The degrees of freedom of SEC and SECV."""
+        return self.n - (self.factors or 0) - 1

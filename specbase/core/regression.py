@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
-from specbase.core.arrays import Floats, Indices, Mask, State
+from specbase.core.arrays import Floats, Indices, Mask, State, Texts
 from specbase.core.calibration import Calibration
 from specbase.core.errors import PluginError
 from specbase.core.method import Kind, Method
@@ -23,6 +23,8 @@ class Prediction:
 
     values: Floats
     flags: Mapping[str, Mask] = field(default_factory=dict)
+    members: Mapping[str, Floats] = field(default_factory=dict)
+    """For a blend, the values of each model in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,15 @@ def checked_prediction(regression: Regression, state: State, spectra: Spectra) -
         raise PluginError(
             f"The regression '{regression}' returned {type(prediction).__name__} in place of a Prediction."
         )
-    return Prediction(checked_values(regression, prediction.values, (len(spectra),)), prediction.flags)
+    return replace(prediction, values=checked_values(regression, prediction.values, (len(spectra),)))
+
+
+def flag_texts(flags: Mapping[str, Mask], rows: int) -> Texts:
+    """Each row's flags as one text, empty where it has none."""
+    texts = np.full(rows, "", dtype=object)
+    for flag, flagged in flags.items():
+        texts[flagged] = [f"{old}; {flag}" if old else flag for old in texts[flagged]]
+    return texts
 
 
 def checked_values(regression: Regression, values: Floats, shape: tuple[int, ...]) -> Floats:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,20 @@ class Tabular(ABC):
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(max_rows=60, notebook=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rows(Tabular):
+    """A plain table."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+    def __repr__(self) -> str:
+        return f"<Table: {len(self.rows)} rows of {', '.join(self.headers)}>"
+
+    def table(self) -> Table:
+        return self.headers, self.rows
 
 
 def frame_of(table: Table) -> "pd.DataFrame":

@@ -115,7 +115,8 @@ def _show_fits(document: ValidationDocument, details: bool) -> None:
             single = len({fit.fold for fit in fits}) == 1
             tables = {fit.constituent if single else f"{fit.constituent} {fit.fold}": fit for fit in fits}
             has_passes = any(fit.calibration and fit.calibration.secv_before_passes for fit in fits)
-            if fits and (single or details or has_passes):
+            has_content = any(fit.calibration or fit.tuned for fit in fits)
+            if has_content and (single or details or has_passes):
                 show()
                 show(f"Calibration of {model} on the training sets of {strategy}", bold=True)
                 show_calibrations({name: fit.calibration for name, fit in tables.items() if fit.calibration})
@@ -155,7 +156,7 @@ def _show_limits(document: ValidationDocument) -> None:
                 judged(row.shenk_bias_limit, row.shenk_bias_pass),
                 judged(row.shenk_sepc_limit, row.shenk_sepc_pass),
                 judged(row.bias_limit, row.bias_pass),
-                judged(row.slope_p and round(row.slope_p, 3), row.slope_pass),
+                judged(row.slope_p, row.slope_pass),
                 judged(row.unexplained_limit, row.unexplained_pass),
             ]
             for row in document.results
@@ -170,7 +171,7 @@ def _show_composition(document: ValidationDocument) -> None:
         show()
         show(f"Reference values of {constituent}", bold=True)
         labels = [
-            f"farm {row.farm}" if row.farm else _label(document, row.strategy or "", row.set or "")
+            f"all from {row.farm}" if row.farm else _label(document, row.strategy or "", row.set or "")
             for row in rows
         ]
         cells = [

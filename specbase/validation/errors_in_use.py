@@ -1,12 +1,12 @@
 """What a fit's own training set says about its errors: SECV, and the width of its intervals."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from specbase.core.arrays import Floats
 from specbase.core.calibration import Calibration
+from specbase.core.document import Record
 from specbase.core.feedback import collect_notes
 from specbase.core.regression import HeldOutErrors
 from specbase.core.training import Split, Training
@@ -22,8 +22,7 @@ MOST_HELD_OUT_LOCALLY = 500
 """Each row held out of a local model costs a search of the library, so a sample of the rows stands in."""
 
 
-@dataclass(frozen=True)
-class Interval:
+class Interval(Record):
     """Predicted ± `half_width` should hold 90% of reference values. `rmse` is of the errors behind it."""
 
     half_width: float
@@ -56,7 +55,9 @@ def interval_from(held_out: HeldOutErrors) -> Interval | None:
     """The conformal quantile of |error|, which needs nine errors to exist."""
     sizes = np.sort(np.abs(held_out.errors))
     rank = math.ceil(COVERAGE * (len(sizes) + 1) - 1e-9)
-    return Interval(float(sizes[rank - 1]), rms(sizes), held_out.source) if rank <= len(sizes) else None
+    if rank > len(sizes):
+        return None
+    return Interval(half_width=sizes[rank - 1], rmse=rms(sizes), source=held_out.source)
 
 
 def _refit_errors(fitted: FittedRecipe, train: Training, splits: list[Split]) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from specbase.core.arrays import Indices
+from specbase.core.document import Document, Record
 from specbase.core.errors import InputError, PluginError
 from specbase.core.feedback import note
 from specbase.core.groups import apart_from, copies_of, label_groups, merge_groups
@@ -16,6 +17,23 @@ from specbase.core.tabular import Table, Tabular
 
 OVERALL = "overall"
 TRAIN = "train"
+
+
+class Role(Record):
+    """`role` is `train`, or the name of a held-out set."""
+
+    sample_id: str
+    fold: str
+    role: str
+
+
+class SplitDocument(Document):
+    """The result of `split`."""
+
+    schema_name = "split"
+
+    strategy: str
+    rows: tuple[Role, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +49,12 @@ class Folds(Tabular):
         return f"<Folds: {self.label}, {len(self.folds)} folds of {len(self.samples)} samples>"
 
     def table(self) -> Table:
-        return ("sample_id", "fold", "role"), self._rows()
+        return list(Role.model_fields), self._rows()
+
+    @property
+    def document(self) -> SplitDocument:
+        rows = [Role(sample_id=sample_id, fold=fold, role=role) for sample_id, fold, role in self._rows()]
+        return SplitDocument(strategy=self.label, rows=tuple(rows))
 
     def sets(self) -> dict[str, Indices]:
         """The rows of each held-out set, over all the folds."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specbase.core.arrays import Floats, Indices, Mask, Texts
+from specbase.core.regression import flag_texts
 from specbase.core.selection import Constituent, Selection
 from specbase.numerics.bootstrap import interval, resampled_errors
 from specbase.numerics.statistics import check_errors, error_statistics
@@ -90,8 +91,7 @@ def gather(selection: Selection, name: str, model: str, folds: Folds, outcomes: 
         part, held_out = slice(stop - len(outcome.rows), stop), folds.folds[outcome.fold].held_out
         for set_name, members in held_out.items():
             sets[part][np.isin(outcome.rows, members) if len(held_out) > 1 else slice(None)] = set_name
-        for text, flagged in outcome.flags.items():
-            flags[part][flagged] = [f"{old}; {text}" if old else text for old in flags[part][flagged]]
+        flags[part] = flag_texts(outcome.flags, len(outcome.rows))
         if outcome.distances:
             distances[:, part] = outcome.distances
     return HeldOut(
@@ -122,7 +122,7 @@ def _limits(outcome: Outcome) -> tuple[float | None, float | None, float | None]
     return (
         outcome.interval.half_width if outcome.interval else None,
         table.secv if table else None,
-        table.n - (table.factors or 0) - 1 if table else None,
+        table.degrees if table else None,
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from specbase.core.arrays import Floats, Indices, Mask
 from specbase.core.calibration import Calibration
-from specbase.core.feedback import collect_notes, note
 from specbase.core.regression import checked_prediction
 from specbase.core.training import Training
 from specbase.methods.grid import predict_cells
@@ -15,6 +14,7 @@ from specbase.methods.recipe import Recipe
 from specbase.numerics.chain import Chain
 from specbase.numerics.pca import Pca, nh, squared_lengths
 from specbase.validation.errors_in_use import Interval, describe_fit, interval_of
+from specbase.validation.notes import notes_about
 from specbase.validation.study import FoldPart, Study
 
 
@@ -90,10 +90,8 @@ class FitFold(Job):
         distances: dict[Chain, tuple[Floats, Floats]] = {}
         cells = self.recipe.tune(train)
         for name, cell, single in zip(self.constituents, cells, train.each_constituent(), strict=True):
-            with collect_notes() as notes:
+            with notes_about(name):
                 outcomes.append(self._fit(study, name, cell, single, distances))
-            for text in notes:
-                note(f"{name}: {text}")
         return outcomes
 
     def _fit(

@@ -1,9 +1,19 @@
 """Keeping the notes of many fits readable."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from specbase.core.errors import name_some
-from specbase.core.feedback import note
+from specbase.core.feedback import collect_notes, note
+
+
+@contextmanager
+def notes_about(constituent: str) -> Iterator[None]:
+    """Start each of the block's notes with the constituent's name."""
+    with collect_notes() as notes:
+        yield
+    for text in notes:
+        note(f"{constituent}: {text}")
 
 
 def pass_on(notes: Sequence[str], constituents: Iterable[str]) -> tuple[str, ...]:

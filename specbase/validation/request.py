@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from specbase.methods.recipe import Pretreat, Recipe
 from specbase.methods.registry import registry
 from specbase.validation.records import Provenance
 
-Item = TypeVar("Item")
 Model = str | Regression | Recipe
 
 
@@ -57,6 +56,11 @@ class Request:
             seed,
         )
 
+    def only_strategy(self, command: str) -> tuple[str, Strategy]:
+        if len(self.strategies) != 1:
+            raise InputError(f"{command} takes one --strategy. Run it once for each.")
+        return next(iter(self.strategies.items()))
+
     def provenance(self, selection: Selection) -> Provenance:
         recipes = self.recipes.values()
         steps = [step for recipe in recipes for chain in recipe.chains for step in chain.steps]
@@ -77,9 +81,9 @@ class Request:
         )
 
 
-def several(value: Item | Sequence[Item]) -> tuple[Item, ...]:
+def several(value: object) -> tuple[Any, ...]:
     """An option that may be given once or as a list."""
-    return tuple(value) if isinstance(value, list | tuple) else (value,)  # type: ignore[return-value]
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
 
 
 def versions_of(methods: Iterable[Method]) -> dict[str, str]:

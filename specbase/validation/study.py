@@ -26,6 +26,12 @@ class Pattern:
     constituents: tuple[str, ...]
     measured: Mask
 
+    def shared_by(self, recipe: Recipe) -> list[tuple[str, ...]]:
+        """The constituents in jobs. Tuning and a local model's spectra are shared; other fits are not."""
+        if recipe.is_grid or recipe.regressions[0].fits_when_predicting:
+            return [self.constituents]
+        return [(name,) for name in self.constituents]
+
 
 @dataclass(frozen=True, eq=False)
 class FoldPart:

@@ -80,12 +80,10 @@ class TuningResult(Tabular):
 
 def tune(select: Callable[[], Selection], request: Request, execution: Execution) -> TuningResult:
     """Score every cell of the request's recipes under its one strategy."""
-    if len(request.strategies) > 1:
-        raise InputError("tune takes one --strategy. Run it once for each.")
+    label, strategy = request.only_strategy("tune")
     recipes = list(request.recipes.values())
     with collect_notes() as notes:
         study = Study.of(select(), request.keep_together, request.seed)
-        ((label, strategy),) = request.strategies.items()
         folds = study.folds(strategy, label)
         study = study.after_shared_pretreatment(recipes)
         jobs = [

@@ -95,9 +95,7 @@ def _jobs(recipe: Recipe, pattern: Pattern, folds: Folds) -> Iterator[Work]:
     if is_secv and not recipe.is_grid and (recipe.shares_folds or len(parts) > MOST_DESCRIBED_FOLDS):
         yield from (CrossValidate(recipe, pattern.constituents, batch) for batch in batches(parts, recipe))
         return
-    # Tuning and a local model's distances are shared between constituents; other fits are not.
-    shared = recipe.is_grid or recipe.regressions[0].uses_neighbours
-    for constituents in [pattern.constituents] if shared else [(name,) for name in pattern.constituents]:
+    for constituents in pattern.shared_by(recipe):
         for part in parts:
             for index, piece in enumerate(_batches_of_unknowns(part, recipe)):
                 yield FitFold(recipe, constituents, [piece], with_limits=not is_secv and index == 0)

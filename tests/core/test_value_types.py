@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from simulated import mixtures, training_of
 
+from simulated import mixtures, training_of
 from specbase import InputError, Spectra
 from specbase.core.arrays import first_seen_codes
 from specbase.core.dates import coarsest_period, days_of_range, period_of

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from simulated import mixtures, spectra_of
 
+from simulated import mixtures, spectra_of
 from specbase import InputError, Recipe, Spectra
 from specbase.core.feedback import collect_notes
 from specbase.methods.grammar import parse_grid, parse_method

@@ -1,11 +1,11 @@
 import numpy as np
-import plain
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from simulated import mixtures
 
+import plain
+from simulated import mixtures
 from specbase.core.training import splits_of
 from specbase.numerics import local, pls
 from specbase.numerics.local import LocalCell, local_predictions

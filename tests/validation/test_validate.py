@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from simulated import grass, mixtures, selection_of, tuned, validated
 
+from simulated import grass, mixtures, selection_of, tuned, validated
 from specbase import InputError, Recipe
 from specbase.core.errors import PluginError
 from specbase.methods.registry import registry

@@ -5,8 +5,7 @@ from specbase_plugins.regressions.cls import Cls
 from specbase_plugins.regressions.local import Local
 from specbase_plugins.regressions.mlr import Mlr
 from specbase_plugins.regressions.pcr import Pcr
-from specbase_plugins.regressions.pls import Pls
-from specbase_plugins.regressions.pls import Mpls
+from specbase_plugins.regressions.pls import Mpls, Pls
 
 
 @hookimpl

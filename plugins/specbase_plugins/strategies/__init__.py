@@ -17,4 +17,17 @@ from specbase_plugins.strategies.temporal import Temporal
 
 @hookimpl
 def specbase_methods() -> list[type[Method]]:
-    return [Farm, FarmMix, Forward, Gh, Given, Group, KennardStone, KFold, LearningCurve, LeaveOneOut, Random, Temporal]
+    return [
+        Farm,
+        FarmMix,
+        Forward,
+        Gh,
+        Given,
+        Group,
+        KennardStone,
+        KFold,
+        LearningCurve,
+        LeaveOneOut,
+        Random,
+        Temporal,
+    ]

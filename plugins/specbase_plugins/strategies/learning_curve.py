@@ -43,13 +43,18 @@ class LearningCurve(Strategy):
         pool = np.setdiff1d(new, test)
         steps = sorted({min(count, len(pool)) for count in self.added})
         if max(self.added) > len(pool):
-            note(f"{name} has {len(pool)} samples to add beside the {len(test)} held out, so the curve ends there.")
+            note(f"{name} has {len(pool)} samples beside the {len(test)} held out, so the curve ends there.")
         random = samples.random()
         orders = [random.permutation(pool) for _ in range(self.repeats)]
         for count in steps:
             words = f"{name}, with {count} of its other samples in training"
             for repeat, order in enumerate(orders if 0 < count < len(pool) else orders[:1], 1):
-                yield Fold(f"{count} added, draw {repeat}", np.r_[old, order[:count]], {f"{count} added": test}, {f"{count} added": words})
+                yield Fold(
+                    f"{count} added, draw {repeat}",
+                    np.r_[old, order[:count]],
+                    {f"{count} added": test},
+                    {f"{count} added": words},
+                )
 
     def _farms(self, samples: Population, farm: str) -> tuple[Indices, Indices, str]:
         farms = samples.column("farm")
@@ -64,9 +69,13 @@ class LearningCurve(Strategy):
         dates = dates_of(samples, self.name)
         spans = {date: days_of(date) for date in set(dates.tolist()) - {""}}
         old = np.flatnonzero(np.isin(dates, [date for date, (_, last) in spans.items() if last < start]))
-        new = np.flatnonzero(np.isin(dates, [date for date, (first, last) in spans.items() if start <= first and last <= end]))
+        new = np.flatnonzero(
+            np.isin(dates, [date for date, (first, last) in spans.items() if start <= first and last <= end])
+        )
         if not len(old) or not len(new):
-            raise InputError(f"learning-curve needs samples dated in {period} and before it. Name another period.")
+            raise InputError(
+                f"learning-curve needs samples dated in {period} and before it. Name another period."
+            )
         if unused := len(samples) - len(old) - len(new):
             note(f"Left out {unused} samples that are dated neither in {period} nor before it.")
         return old, new, period

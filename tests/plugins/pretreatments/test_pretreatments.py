@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.signal import savgol_filter
-from simulated import mixtures, spectra_of
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from simulated import mixtures, spectra_of
 from specbase import InputError, Spectra
 from specbase.methods.recipe import parse_chain
 from specbase.numerics import chain
@@ -102,7 +102,7 @@ def test_splice_removes_the_steps_and_keeps_the_slope():
 
 
 def test_a_filter_wider_than_the_spectra_is_refused():
-    with pytest.raises(InputError, match="needs 10 channels in a row.* at most 2"):
+    with pytest.raises(InputError, match=r"needs 10 channels in a row.* at most 2"):
         treated("gap", spectra_of(X[:, :2]))
 
 

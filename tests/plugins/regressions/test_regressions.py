@@ -1,14 +1,14 @@
 import re
 
 import numpy as np
-import plain
 import pytest
 from numpy.testing import assert_allclose
-from simulated import mixtures, spectra_of, training_of
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
+import plain
+from simulated import mixtures, spectra_of, training_of
 from specbase import InputError, Recipe
 from specbase.core.feedback import collect_notes
 from specbase.methods.grammar import parse_grid

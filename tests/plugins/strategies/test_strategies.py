@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from simulated import population_of
 
+from simulated import population_of
 from specbase import InputError
 from specbase.core.feedback import collect_notes
 from specbase.methods.grammar import parse_method
