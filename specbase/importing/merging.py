@@ -9,7 +9,7 @@ from specbase.importing.options import ImportOptions
 from specbase.importing.roles import Column, Part
 from specbase.importing.scanning import Arrival, Arrivals
 from specbase.importing.values import stored_texts
-from specbase.store.cells import cell_row, same_value
+from specbase.store.cells import cell_rows, same_value
 from specbase.store.names import counted
 from specbase.store.tables import CONSTITUENT, SCAN_FIELD, Cell
 from specbase.store.view import View
@@ -25,20 +25,22 @@ class Merge:
     def __init__(self, column: Column, arrivals: Arrivals, view: View, options: ImportOptions) -> None:
         self.heading, self._options = column.heading, options
         self._is_strict = self.heading.role == CONSTITUENT or self.heading.name in TYPED_FIELDS
-        self.values: dict[str, str] = {}
-        self.added: list[str] = []
         self.amended: list[str] = []
         self.outdated: list[str] = []
         self._changed: list[tuple[Entry, str]] = []
         entries = list(self._entries(column, arrivals))
         self._history = self._stored_history(view, {entry[0] for entry in entries})
-        for entry in self._one_per_sample(self._without_scan_details(entries)):
-            self._compare(entry)
+        chosen = self._one_per_sample(self._without_scan_details(entries))
+        self.values = {key: entry[1] for key, entry in chosen.items()}
+        self.added = [key for key in chosen if not self._history.get(key)]
+        for key, history in self._history.items():
+            if history and key in chosen:
+                self._compare(chosen[key], history)
         if self._changed:
             raise self._needs_amending()
 
     def record(self, change: Change) -> None:
-        change.put(Cell, (cell_row(self.heading, key, self.values[key]) for key in self.added + self.amended))
+        change.put(Cell, cell_rows(self.heading, {key: self.values[key] for key in self.added + self.amended}))
 
     def _entries(self, column: Column, arrivals: Arrivals) -> Iterator[Entry]:
         for part in column.parts:
@@ -60,18 +62,13 @@ class Merge:
             return entries
         first: dict[str, str] = {}
         varying = {key for key, text, *_ in entries if first.setdefault(key, text) != text}
-        rest = []
+        name, is_scan_field, rest = self.heading.name, self.heading.role == SCAN_FIELD, []
         for entry in entries:
             key, text, scan = entry[:3]
-            history = self._history.get(key)
-            if scan is None or (
-                scan.stored and history and text in history and self.heading.name not in (scan.details or ())
-            ):
-                rest.append(entry)
-            elif (
-                self.heading.role == SCAN_FIELD
-                or key in varying
-                or self.heading.name in (scan.details or ())
+            history = self._history.get(key, [])
+            if scan is not None and (
+                name in (scan.details or ())
+                or ((is_scan_field or key in varying) and not (scan.stored and text in history))
                 or (history and text not in history and not scan.stored and not self._options.amend)
             ):
                 self._keep_with(scan, entry)
@@ -91,7 +88,7 @@ class Merge:
         """A copy of a scan in another file may state another file name or time of saving."""
         return entry[3].header in entry[3].sheet.stated
 
-    def _one_per_sample(self, entries: list[Entry]) -> Iterator[Entry]:
+    def _one_per_sample(self, entries: list[Entry]) -> dict[str, Entry]:
         chosen: dict[str, Entry] = {}
         for entry in entries:
             first = chosen.setdefault(entry[0], entry)
@@ -99,17 +96,14 @@ class Merge:
                 if not self._says_no_more(first[1], entry[1]):
                     raise self._disagreement(first, entry)
                 chosen[entry[0]] = entry
-        return iter(chosen.values())
+        return chosen
 
-    def _compare(self, entry: Entry) -> None:
+    def _compare(self, entry: Entry, history: list[str]) -> None:
         key, text = entry[:2]
-        history = self._history.get(key)
-        self.values[key] = history[-1] if history else text
-        if not history:
-            self.added.append(key)
-        elif self._says_no_more(text, history[-1]):
+        self.values[key] = history[-1]
+        if self._says_no_more(text, history[-1]):
             return
-        elif not self._options.amend and any(self._says_no_more(text, earlier) for earlier in history):
+        if not self._options.amend and any(self._says_no_more(text, earlier) for earlier in history):
             self.outdated.append(key)
         elif self._options.amend or not history[-1] or self._says_no_more(history[-1], text):
             self.values[key] = text

@@ -1,6 +1,9 @@
 """An import from start to finish: read everything, plan against the library, and only then write."""
 
+import gc
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 import numpy as np
@@ -26,6 +29,19 @@ from specbase.store.view import View
 from specbase.store.writer import Change
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """An import makes millions of small objects and few cycles. Searching them costs a fifth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def import_files(folder: Folder, paths: Paths, options: ImportOptions) -> ImportReport:
     if folder.exists():
         folder.check()
@@ -42,9 +58,9 @@ def import_files(folder: Folder, paths: Paths, options: ImportOptions) -> Import
             if plan is None or plan.report.revision != writer.view.revision:
                 plan = Plan(sheets, writer.view, options)
             if plan.change:
-                plan.arrivals.write(writer, spool)
                 files = name_some(dict.fromkeys(sheet.path.name for sheet in sheets), 3)
-                writer.commit(plan.change, "import", f"{files}: {plan.report.summary()}", options.reason)
+                summary = f"{files}: {plan.report.summary()}"
+                writer.commit(plan.change, "import", summary, options.reason, plan.arrivals.blocks(spool))
     revision = plan.report.revision + plan.report.changed
     return plan.announced().model_copy(update={"revision": revision, "created_library": created})
 

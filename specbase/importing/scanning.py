@@ -16,7 +16,7 @@ from specbase.store.cells import details_text
 from specbase.store.segments import Block, rows_per_segment
 from specbase.store.tables import Row, Scan
 from specbase.store.view import View
-from specbase.store.writer import Change, Writer
+from specbase.store.writer import Change
 
 CHANCE_SHARE = 0.05
 
@@ -50,6 +50,7 @@ class Arrivals:
         self.known: list[Arrival] = []
         ids = {key for sheet in sheets for key in sheet.ids} if view.instruments else set()
         self.stored_scans = view.current(Scan, ", ".join(Scan.column_names()[2:]), sample_id=ids)
+        self._first_number: int = view.catalogue.rows("SELECT coalesce(max(number), 0) + 1 FROM scan")[0][0]
         self._match(sheets)
         if not options.rescan:
             self._refuse_rescans()
@@ -72,23 +73,23 @@ class Arrivals:
                 s.source,
                 s.source_row,
             )
-            for number, s in enumerate(self.new, _next_number(view))
+            for number, s in enumerate(self.new, self._first_number)
         )
         change.put(Scan, rows)
         for scan in self.known:
             if scan.stored and (details := details_text(scan.details)) != scan.stored[5]:
                 change.put(Scan, [(*scan.stored[:5], details, *scan.stored[6:])])
 
-    def write(self, writer: Writer, spool: Spool) -> None:
-        """Write the spectra of the scans that `record` numbered."""
-        number = _next_number(writer.view)
+    def blocks(self, spool: Spool) -> Iterator[Block]:
+        """The spectra of the scans that `record` numbered."""
+        number = self._first_number
         with progress("Storing spectra", len(self.new)) as advance:
             for scans in self._segments():
                 typical = self.instruments.typical[scans[0].instrument]
                 values = spool.read(np.array([scan.place for scan in scans]), typical.channels)
                 labels = scans[0].instrument, typical.unit, typical.signal
                 ids = [scan.sample_id for scan in scans]
-                writer.add_segment(Block(number + np.arange(len(scans)), ids, values, typical.axis, labels))
+                yield Block(number + np.arange(len(scans)), ids, values, typical.axis, labels)
                 number += len(scans)
                 advance(len(scans))
 
@@ -150,7 +151,7 @@ def _scans_of(sheet: Sheet, instruments: dict[Run, str]) -> Iterator[tuple[int, 
 
 
 def _originals(scans: list[Arrival], held: dict[Row, list[Arrival]]) -> list[Arrival | None]:
-    """For each scan of a sheet, the earlier one that it is a copy of. Each earlier scan has one copy at most."""
+    """For each scan of a sheet, the earlier one that it is a copy of. No scan is claimed twice."""
     shared = {key for scan in scans if (key := (scan.sample_id, scan.instrument)) in held}
     unclaimed: dict[Row, list[Arrival]] = defaultdict(list)
     for key in shared:
@@ -163,7 +164,3 @@ def _originals(scans: list[Arrival], held: dict[Row, list[Arrival]]) -> list[Arr
         note(f"Kept a repeat scan of {name_some(copied)} in {scans[0].source} that equals an earlier one.")
         return [None] * len(scans)
     return originals
-
-
-def _next_number(view: View) -> int:
-    return int(view.catalogue.rows("SELECT coalesce(max(number), 0) + 1 FROM scan")[0][0])

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +31,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 class Spool:
     """Holds spectra until the whole import is understood, so that a large file needs little memory."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: "SpooledTemporaryFile[bytes]") -> None:
         self._file = file
 
     def add(self, values: Floats) -> Indices:
@@ -48,9 +48,11 @@ class Spool:
 
     def read(self, places: Indices, channels: int) -> Floats:
         values = np.empty((len(places), channels))
-        for row, place in zip(values, places.tolist(), strict=True):
+        row_bytes = values[0].nbytes
+        breaks = np.flatnonzero(np.diff(places) != row_bytes) + 1
+        for rows, place in zip(np.split(values, breaks), places[np.r_[0, breaks]].tolist(), strict=True):
             self._file.seek(place)
-            row[:] = np.frombuffer(self._file.read(row.nbytes))
+            self._file.readinto(rows.data.cast("B"))
         return values
 
 
@@ -183,6 +185,9 @@ def _append(sheet: Sheet, batch: Batch) -> None:
 
 
 def _cleaned(cells: Sequence[str]) -> list[str]:
+    joined = "\n".join(cells)
+    if joined.isascii() and "'" not in joined and "\0" not in joined:
+        return list(map(str.strip, cells))
     clean = {cell: unescape(tidy(_UNSTORABLE.sub("\ufffd", cell))) for cell in set(cells)}
     return [clean[cell] for cell in cells]
 
@@ -206,12 +211,12 @@ def _labelled(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Give the runs the unit, signal and instrument that the options or an export's own columns state."""
     runs = []
     for run in sheet.runs:
-        labels = [("", "", "")] * len(run.rows)
+        labels = [("", "", "")]
         if sheet.is_export:
             names, units, signals = (sheet.columns[name] for name in SCAN_LABELS)
             labels = [(names[row], units[row].lower(), signals[row].lower()) for row in run.rows.tolist()]
         for label in dict.fromkeys(labels):
-            part = run.take(np.array([other == label for other in labels]))
+            part = run.take(np.array([other == label for other in labels])) if sheet.is_export else run
             try:
                 mean = _with_labels(run.mean, options.unit or label[1], options.signal or label[2], options)
             except InputError as error:

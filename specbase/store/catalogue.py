@@ -109,6 +109,14 @@ def connect(engine: Engine, path: Path | str) -> Iterator[Catalogue]:
         raise DamageError(f"The catalogue {path} is damaged: {cause}. {RESTORE}") from error
 
 
+@contextmanager
+def empty_catalogue() -> Iterator[Catalogue]:
+    """A new catalogue in memory."""
+    with connect(engine_for(":memory:"), ":memory:") as catalogue:
+        catalogue.create_tables()
+        yield catalogue
+
+
 def latest_rows(table: type[Versioned], columns: str = "*", up_to: str = "") -> str:
     """The query for each key's latest row, unless it is withdrawn. `up_to` is SQL for the last revision."""
     name = table.table().name

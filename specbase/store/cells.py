@@ -27,9 +27,13 @@ def assignments(given: Assignments) -> dict[str, str]:
     return {tidy(name): tidy(value) for name, _, value in pairs}
 
 
-def cell_row(heading: Heading, sample_id: str, text: str) -> Row:
-    number = number_or_nan(text) if heading.role == CONSTITUENT or heading.name == "age" else math.nan
-    return heading.name, sample_id, text, None if math.isnan(number) else number + 0.0
+def cell_rows(heading: Heading, texts: Mapping[str, str]) -> list[Row]:
+    """The catalogue's rows for each sample's text in a column."""
+    name, numbers = heading.name, {}
+    if heading.role == CONSTITUENT or name == "age":
+        parsed = {text: number_or_nan(text) + 0.0 for text in set(texts.values())}
+        numbers = {text: number for text, number in parsed.items() if not math.isnan(number)}
+    return [(name, key, text, numbers.get(text)) for key, text in texts.items()]
 
 
 def same_value(heading: Heading, one: str, other: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from specbase.core.errors import DamageError, InputError
 from specbase.core.files import replacing, sync_folder
-from specbase.store.catalogue import RESTORE, Catalogue, connect, engine_for
+from specbase.store.catalogue import RESTORE, Catalogue, connect, empty_catalogue, engine_for
 from specbase.store.tables import FORMAT_VERSION
 from specbase.store.view import AsOf, View
 from specbase.store.writer import SEGMENTS, Writer, write_lock
@@ -74,13 +74,8 @@ class Folder:
     @contextmanager
     def reading_or_empty(self) -> Iterator[View]:
         """The library, or an empty one in memory where there is none yet."""
-        if self.exists():
-            with self.reading() as view:
-                yield view
-        else:
-            with connect(engine_for(":memory:"), self.path) as catalogue:
-                catalogue.create_tables()
-                yield View(catalogue, self.path)
+        with self.catalogue() if self.exists() else empty_catalogue() as catalogue:
+            yield View(catalogue, self.path)
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:

@@ -41,7 +41,8 @@ def rows_per_segment(channels: int) -> int:
 def fingerprints(values: Floats) -> list[int]:
     """64 bits of each spectrum's sha256, which tell whether two scans are the same one."""
     # Adding zero turns -0.0, which spreadsheets do not keep, into 0.0.
-    return [int.from_bytes(hashlib.sha256(row.data).digest()[:8], signed=True) for row in values + 0.0]
+    unsigned = values if values.all() else values + 0.0
+    return [int.from_bytes(hashlib.sha256(row.data).digest()[:8], signed=True) for row in unsigned]
 
 
 def checksums(values: Floats) -> list[int]:

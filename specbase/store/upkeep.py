@@ -104,7 +104,7 @@ def _lots(segments: list[tuple[str, str, int, str]]) -> Iterator[dict[str, str]]
 
 
 def _merge(writer: Writer, lot: dict[str, str]) -> Iterator[list[str]]:
-    """Write the files' scans together, read them back and compare. Yield the files that each new one replaces."""
+    """Write the files' scans together, read them back and compare. Yield what each new file replaces."""
     alike: dict[object, dict[str, Block]] = defaultdict(dict)
     for file, sha256 in lot.items() if len(lot) > 1 else ():
         if fault := file_fault(writer.folder, file, sha256):

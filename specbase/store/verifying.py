@@ -9,10 +9,10 @@ from typing import ClassVar
 import numpy as np
 
 from specbase.core.document import Document
-from specbase.core.errors import DamageError, name_some
+from specbase.core.errors import DamageError, InputError, name_some
 from specbase.core.feedback import progress
 from specbase.core.numerals import number_or_nan
-from specbase.store.catalogue import Catalogue
+from specbase.store.catalogue import Catalogue, empty_catalogue
 from specbase.store.folder import CATALOGUE, Folder
 from specbase.store.names import counted
 from specbase.store.seals import digest_of, seal_of
@@ -37,7 +37,8 @@ class Verification(Document):
         return self.ok
 
     def __str__(self) -> str:
-        sizes = f"{counted(self.revisions, 'revision')}, {counted(self.scans, 'scan')}, {counted(self.files, 'file')}"
+        counts = {"revision": self.revisions, "scan": self.scans, "file": self.files}
+        sizes = ", ".join(counted(count, noun) for noun, count in counts.items())
         return f"all whole: {sizes}" if self.ok else f"damaged: {' '.join(self.damage)}"
 
     def __repr__(self) -> str:
@@ -60,6 +61,8 @@ def verify(folder: Folder) -> Verification:
                     damage.append(fault)  # one at a time, so that a later failure loses none
     except DamageError as error:
         damage.append(str(error).partition(" Run `")[0])
+    except InputError:
+        raise
     except (TypeError, ValueError, OverflowError) as error:  # a damaged row can hold a value of any type
         damage.append(f"The catalogue has a row that cannot be read: {error}.")
     leftovers += sorted(f"{QUARANTINE}/{path.name}" for path in (folder.path / QUARANTINE).glob("*"))
@@ -82,6 +85,13 @@ def file_fault(folder: Path, file: str, sha256: str) -> str:
 def _structure(catalogue: Catalogue) -> Iterator[str]:
     if (found := [text for (text,) in catalogue.rows("PRAGMA integrity_check(3)")]) != ["ok"]:
         yield f"SQLite finds {CATALOGUE} damaged: {'; '.join(found)}."
+    layout = (
+        "SELECT owner.name, part.* FROM sqlite_master AS owner, pragma_table_info(owner.name) AS part "
+        "WHERE owner.type = 'table'"
+    )
+    with empty_catalogue() as empty:
+        for table in sorted({row[0] for row in set(empty.rows(layout)) - set(catalogue.rows(layout))}):
+            yield f"The definition of the catalogue's table '{table}' is damaged."
     for table in {row[0] for row in catalogue.rows("PRAGMA foreign_key_check")}:
         yield f"The catalogue's table '{table}' refers to a row that is missing."
 
@@ -92,7 +102,7 @@ def _rows(catalogue: Catalogue) -> Iterator[str]:
     parts = [_digests(catalogue, table.table().name, ["revision", *table.key_names()]) for table in VERSIONED]
     for row in revisions:
         if row[0] != seal_of(row, [part.get(row[3], digest_of([])) for part in parts]):
-            yield f"The catalogue rows of revision {row[3]} ({row[4]} {row[5]}) have changed since they were written."
+            yield f"The catalogue rows of revision {row[3]} ({row[4]} {row[5]}) are damaged."
             yield from _changed_numbers(catalogue, row[3])
     logged = _digests(catalogue, "prediction", ["issue", "position"])
     for row in issues:

@@ -4,8 +4,13 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from itertools import takewhile
+from operator import itemgetter
 from pathlib import Path
+from threading import Event
 from uuid import uuid4
 
 from specbase.core.feedback import announce, note
@@ -48,6 +53,7 @@ class Writer:
     def __init__(self, catalogue: Catalogue, folder: Path) -> None:
         self.catalogue, self.folder = catalogue, folder
         self.view = View(catalogue, folder)
+        self._library_id = catalogue.rows("SELECT library_id FROM identity")[0][0]
         self._files: list[str] = []
         self._segments: list[Row] = []
         self._extents: list[Row] = []
@@ -68,7 +74,7 @@ class Writer:
 
     def add_segment(self, block: Block) -> str:
         """Write spectra that the next transaction will make visible."""
-        content, start, dtype = build_segment(block, self.catalogue.rows("SELECT * FROM identity")[0][0])
+        content, start, dtype = build_segment(block, self._library_id)
         file, sha256 = self.add_file(SEGMENTS, content)
         self._segments.append((file, sha256, block.labels[0], len(block.axis), start, dtype))
         self._extents += block.extents(file)
@@ -83,18 +89,27 @@ class Writer:
             self.catalogue.insert(Extent, self._extents)
         self._segments, self._extents = [], []
 
-    def commit(self, change: Change, action: str, summary: str, reason: str = "") -> Revision:
-        for rows in change.rows.values():
-            rows.sort(key=lambda row: row[2:4])  # the order of the keys, in which `verify` reads them
-        parts = [digest_of(change.rows[table]) for table in VERSIONED]
-        revision = sealed(
-            Revision(number=change.revision, action=action, summary=summary, reason=reason), parts
-        )
-        with self.transaction() as catalogue:
-            catalogue.insert(Revision, [revision.row()])
-            for table in VERSIONED:
-                catalogue.insert(table, change.rows[table])
-        return revision
+    def commit(
+        self, change: Change, action: str, summary: str, reason: str = "", blocks: Iterable[Block] = ()
+    ) -> None:
+        """Make a revision. Its spectra are written while its rows go in, and are synced before the commit."""
+        failed = Event()
+
+        def add_segments() -> None:
+            for block in takewhile(lambda _: not failed.is_set(), blocks):
+                self.add_segment(block)
+
+        with ThreadPoolExecutor(1) as pool:
+            segments = pool.submit(copy_context().run, add_segments)
+            try:
+                with self.transaction():
+                    self._insert(
+                        change, Revision(number=change.revision, action=action, summary=summary, reason=reason)
+                    )
+                    segments.result()
+            except BaseException:
+                failed.set()
+                raise
 
     def quarantine_strays(self) -> None:
         """Set aside files that the catalogue does not name. They may be all that is left of newer data."""
@@ -110,6 +125,14 @@ class Writer:
         with suppress(Exception):
             for file in set(self._files) - named_files(self.catalogue):
                 (self.folder / file).unlink(missing_ok=True)
+
+    def _insert(self, change: Change, revision: Revision) -> None:
+        for rows in change.rows.values():
+            rows.sort(key=itemgetter(2, 3))  # the order of the keys, in which `verify` reads them
+        parts = [digest_of(change.rows[table]) for table in VERSIONED]
+        self.catalogue.insert(Revision, [sealed(revision, parts).row()])
+        for table in VERSIONED:
+            self.catalogue.insert(table, change.rows[table])
 
 
 def named_files(catalogue: Catalogue) -> set[str]:

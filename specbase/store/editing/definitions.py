@@ -8,7 +8,7 @@ from specbase.core.errors import InputError, unknown_name
 from specbase.core.formula import Formula
 from specbase.core.samples import TYPED_FIELDS
 from specbase.core.spectra import Spectra
-from specbase.store.cells import cell_row, typed_text
+from specbase.store.cells import cell_rows, typed_text
 from specbase.store.names import RESERVED, name_key, split_unit, tidy
 from specbase.store.tables import CONSTITUENT, FIELD, SCAN_FIELD, Cell, Heading, Instrument, Scan
 from specbase.store.view import View
@@ -126,7 +126,7 @@ def _with_role(view: View, change: Change, heading: Heading, role: str) -> Headi
     if role == CONSTITUENT:
         for key, text in _one_text_each(view, heading.name).items():
             try:
-                change.put(Cell, [cell_row(changed, key, typed_text(changed, text))])
+                change.put(Cell, cell_rows(changed, {key: typed_text(changed, text)}))
             except InputError as error:
                 raise InputError(f"Sample '{key}': {error} Correct it with `specbase edit set`.") from error
     return changed

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from specbase.core.errors import InputError, name_some, unknown_name
 from specbase.core.feedback import note
-from specbase.store.cells import cell_row, details_text, same_value, typed_text
+from specbase.store.cells import cell_rows, details_text, same_value, typed_text
 from specbase.store.contents import Contents
 from specbase.store.names import RESERVED, SAMPLE_ID, counted, name_key
 from specbase.store.tables import CONSTITUENT, EMPTY, FIELD, Cell, Exclusion, Heading, Scan
@@ -42,7 +42,7 @@ def set_values(view: View, change: Change, ids: Sequence[str], values: Mapping[s
     for heading in headings:
         text, stored = texts[heading.name], view.cells(heading.name, ids)
         differing = [key for key in ids if not same_value(heading, stored.get(key, ""), text)]
-        change.put(Cell, (cell_row(heading, key, text) for key in differing))
+        change.put(Cell, cell_rows(heading, dict.fromkeys(differing, text)))
         if differing and (heading.name not in view.headings or heading.role == EMPTY):
             change.define(heading.but(role=FIELD))
     for row in view.current(Scan, _SCAN_COLUMNS, sample_id=ids):
@@ -69,7 +69,7 @@ def rename_labels(view: View, change: Change, field: str, olds: Sequence[str], n
             raise unknown_name(heading.name, old, sorted(labels))
     replaced = set(olds) - {new}
     ids = [key for key, text in cells.items() if text in replaced]
-    change.put(Cell, (cell_row(heading, key, new) for key in ids))
+    change.put(Cell, cell_rows(heading, dict.fromkeys(ids, new)))
     for row, details in scans:
         if details.get(heading.name) in replaced:
             ids.append(row[1])
@@ -106,7 +106,7 @@ def _rename_samples(view: View, change: Change, olds: Sequence[str], new: str) -
                 "with `specbase edit set` first."
             )
         change.put(Cell, ((heading.name, key, "", None) for key in moved), present=False)
-        change.put(Cell, [] if new in cells else [cell_row(heading, new, kept)])
+        change.put(Cell, [] if new in cells else cell_rows(heading, {new: kept}))
     stored = {row[2:4] for row in view.current(Scan, _SCAN_COLUMNS, sample_id=[new])}
     for row in view.current(Scan, _SCAN_COLUMNS, sample_id=olds):
         # A scan that both ids have would otherwise count twice in the mean.
