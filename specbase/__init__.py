@@ -3,21 +3,26 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from specbase.core.version import __version__
+
 if TYPE_CHECKING:
     from specbase.core.errors import InputError, SpecbaseError
     from specbase.core.spectra import Spectra
     from specbase.library import Library
     from specbase.methods.recipe import Recipe
+    from specbase.methods.registry import load_plugin
+    from specbase.routine.model import Model
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "Library", "Recipe", "SpecbaseError", "Spectra"]
+__all__ = ["InputError", "Library", "Model", "Recipe", "SpecbaseError", "Spectra", "__version__", "load_plugin"]
 
 _HOMES = {
     "InputError": "specbase.core.errors",
     "Library": "specbase.library",
+    "Model": "specbase.routine.model",
     "Recipe": "specbase.methods.recipe",
     "SpecbaseError": "specbase.core.errors",
     "Spectra": "specbase.core.spectra",
+    "load_plugin": "specbase.methods.registry",
 }
 
 
@@ -29,4 +34,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

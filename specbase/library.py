@@ -7,6 +7,7 @@ from specbase.core.arrays import Texts
 from specbase.core.errors import InputError
 from specbase.core.selection import Selection
 from specbase.core.spectra import Spectra
+from specbase.routine.season import Season
 from specbase.store import selecting
 from specbase.store.models import Store
 from specbase.store.selecting import Names
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from specbase.store.verifying import Verification
 
 
-class Library:
+class Library(Season):
     """A folder of samples, scans and lab values. No file stays open between calls.
 
     `Library(path)` does not look at the folder, and its first import makes the library if there is none.

@@ -14,16 +14,17 @@ from specbase.core.regression import Equation, HeldOutErrors, Neighbours, Predic
 from specbase.core.samples import Samples
 from specbase.core.spectra import Signal, Spectra, Unit, same_axis
 from specbase.core.strategy import TEST, Fold, Population, Strategy
-from specbase.core.training import Split, Training, deal_groups, splits_of
-from specbase.core.use_splits import use_splits
-from specbase.numerics.chain import Chain
+from specbase.core.training import Split, Training, deal_groups, splits_of, thinned
+from specbase.core.use_splits import AT_RANDOM, use_splits
+from specbase.numerics.chain import Chain, FittedChain
 from specbase.numerics.factors import FactorModel
 from specbase.numerics.filters import filter_spectra
+from specbase.numerics.gaussian_process import fit_dual, matern_product
 from specbase.numerics.interpolation import covered, interpolate
 from specbase.numerics.least_squares import LeastSquares, two_sided_p
-from specbase.numerics.local import LocalCell, local_predictions
+from specbase.numerics.local import LocalCell, Weighting, local_predictions
 from specbase.numerics.neighbours import correlations_with, nearest, nearest_sets
-from specbase.numerics.pca import GH_LIMIT, Pca, fit_pcr
+from specbase.numerics.pca import GH_LIMIT, Pca, fit_pcr, nh
 from specbase.numerics.pls import cross_predict_pls, fit_pls
 from specbase.numerics.products import project
 from specbase.numerics.sampling import kennard_stone
@@ -31,6 +32,7 @@ from specbase.numerics.statistics import calibration_table, rms
 from specbase.numerics.threads import blocks, in_parallel
 
 __all__ = [
+    "AT_RANDOM",
     "GH_LIMIT",
     "TEST",
     "Batch",
@@ -38,6 +40,7 @@ __all__ = [
     "Chain",
     "Equation",
     "FactorModel",
+    "FittedChain",
     "Floats",
     "Fold",
     "HeldOutErrors",
@@ -67,6 +70,7 @@ __all__ = [
     "Texts",
     "Training",
     "Unit",
+    "Weighting",
     "blocks",
     "calibration_table",
     "coarsest_period",
@@ -78,6 +82,7 @@ __all__ = [
     "days_of_range",
     "deal_groups",
     "filter_spectra",
+    "fit_dual",
     "fit_pcr",
     "fit_pls",
     "hookimpl",
@@ -86,9 +91,11 @@ __all__ = [
     "kennard_stone",
     "limits",
     "local_predictions",
+    "matern_product",
     "name_some",
     "nearest",
     "nearest_sets",
+    "nh",
     "note",
     "periods_of",
     "progress",
@@ -96,6 +103,7 @@ __all__ = [
     "rms",
     "same_axis",
     "splits_of",
+    "thinned",
     "two_sided_p",
     "unknown_name",
     "use_splits",

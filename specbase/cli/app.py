@@ -1,13 +1,17 @@
 """The `specbase` command."""
 
-import pkgutil
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from specbase import __version__
-from specbase.cli import commands
+from specbase.core.version import __version__
+
+_IN_ORDER_OF_USE = (
+    *("demo", "importing", "status", "listing", "history", "edit", "check", "export", "upkeep"),
+    *("split", "validate", "tune", "calibrate", "models", "predict", "explain"),
+    *("select", "monitor", "adjust", "transfer", "plot", "report", "plugins"),
+)
 
 # Plain help, because importing rich would triple the time that --help takes.
 app = typer.Typer(
@@ -33,8 +37,8 @@ def specbase(
     """A spectral library and calibration tool for NIR and MIR labs. Start with `specbase demo`."""
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    import_module(f"{commands.__name__}.{_module.name}").register(app)
+for _module in _IN_ORDER_OF_USE:
+    import_module(f"specbase.cli.commands.{_module}").register(app)
 
 
 def main() -> None:

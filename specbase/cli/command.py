@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import specbase
+
 if TYPE_CHECKING:
     from specbase.core.document import Document
 
@@ -79,13 +81,22 @@ def run_command(job: Callable[[], None], plugins: Sequence[Path] = (), debug: bo
         elif isinstance(error, OSError) and error.strerror:
             say(f"Error: {error.filename or 'a file'}: {error.strerror}.")
         else:
-            say(f"Unexpected error: {type(error).__name__}: {error}\nRun again with --debug to see where.")
+            say(f"Unexpected error{_method_in(error)}: {type(error).__name__}: {error}")
+            say("Run again with --debug to see where.")
         raise typer.Exit(REFUSED) from None
 
 
 def _load_plugins(paths: Sequence[Path]) -> None:
-    if paths:
-        from specbase.methods.registry import registry
+    for path in paths:
+        specbase.load_plugin(path)
 
-        for path in paths:
-            registry().load_file(path)
+
+def _method_in(error: Exception) -> str:
+    """Names the innermost method that was running."""
+    from traceback import walk_tb
+
+    from specbase.core.method import Method
+
+    owners = [frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__)]
+    methods = [owner for owner in owners if isinstance(owner, Method)]
+    return f" in the {methods[-1].kind} '{methods[-1].name}'" if methods else ""

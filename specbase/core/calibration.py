@@ -1,5 +1,7 @@
 """What a fitted regression can say about itself."""
 
+from typing import Self
+
 from specbase.core.document import Record
 
 
@@ -37,6 +39,11 @@ class Calibration(Record):
     equation: str | None = None
     choices: tuple[str, ...] = ()
     """What the regression chose for itself, a line each."""
+
+    def with_secv(self, secv: float) -> Self:
+        return self.model_copy(
+            update={"secv": secv, "one_minus_vr": 1 - (secv / self.sd) ** 2 if self.sd else None}
+        )
 
     @property
     def degrees(self) -> int:

@@ -28,10 +28,10 @@ class Method(BaseModel):
         """The method as it is written on the command line."""
         fields = type(self).model_fields
         if self.positional:
-            arguments = [_spell(getattr(self, key)) for key in fields]
+            arguments = [spell(getattr(self, key)) for key in fields]
         else:
             given = [key for key in fields if key in self.model_fields_set and getattr(self, key) is not None]
-            arguments = [f"{key}={_spell(getattr(self, key))}" for key in given]
+            arguments = [f"{key}={spell(getattr(self, key))}" for key in given]
         return f"{self.name}:{','.join(arguments)}" if arguments else self.name
 
 
@@ -46,9 +46,10 @@ def checked_state(method: Method, state: object) -> State:
     return arrays
 
 
-def _spell(value: object) -> str:
+def spell(value: object) -> str:
+    """A parameter's value as it is written on the command line."""
     if isinstance(value, tuple | list):
-        return "/".join(_spell(item) for item in value)
+        return "/".join(spell(item) for item in value)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

@@ -49,6 +49,8 @@ class Reader(Method):
     kind: ClassVar[Kind] = "reader"
     last_resort: ClassVar[bool] = False
     """Whether the reader is asked only after all the others, as the one for plain tables is."""
+    example: ClassVar[bytes] = b""
+    """A small file in the format, for `plugins check` to read."""
 
     @classmethod
     @abstractmethod

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from specbase.core.arrays import Indices, Mask, Texts
+from specbase.core.arrays import Indices, Mask, Texts, read_only
 from specbase.core.errors import unknown_name
 
 TYPED_FIELDS = ("farm", "date", "cultivar", "age")
@@ -20,6 +20,10 @@ class Samples:
 
     ids: Texts
     fields: Mapping[str, Texts] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "ids", read_only(self.ids))
+        object.__setattr__(self, "fields", {name: read_only(texts) for name, texts in self.fields.items()})
 
     @classmethod
     def numbered(cls, count: int) -> "Samples":

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from specbase.core.arrays import Indices, Texts
+from specbase.core.arrays import Indices, Texts, read_only
 from specbase.core.feedback import note
 from specbase.core.method import Kind, Method
 from specbase.core.samples import Samples
@@ -29,6 +29,9 @@ class Population:
     spectra: Spectra
     groups: Indices
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "groups", read_only(self.groups))
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -1,6 +1,6 @@
 """The data that a regression is fitted on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,6 +70,12 @@ class Training:
             samples=self.samples.take(rows),
         )
 
+    def sample(self, most: int) -> "Training":
+        """At most `most` samples, drawn with the seed: enough to tune on, however large the library."""
+        if len(self) <= most:
+            return self
+        return self.take(np.sort(np.random.default_rng(self.seed).permutation(len(self))[:most]))
+
     def each_constituent(self) -> Iterator["Training"]:
         for values in self.references.T:
             yield replace(self, references=values[:, None])
@@ -102,3 +108,14 @@ def splits_of(fold_numbers: Indices) -> list[Split]:
     if len(numbers) < 2:
         return []
     return [(np.flatnonzero(fold_numbers != n), np.flatnonzero(fold_numbers == n)) for n in numbers]
+
+
+def thinned(splits: Sequence[Split], most: int, seed: int) -> list[Split]:
+    """The same training sets, with a random share of each held-out set, about `most` rows in all."""
+    share = most / max(1, sum(len(test) for _, test in splits))
+    if share >= 1:
+        return list(splits)
+    random = np.random.default_rng(seed)
+    return [
+        (train, np.sort(random.permutation(test)[: max(1, round(share * len(test)))])) for train, test in splits
+    ]

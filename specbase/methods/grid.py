@@ -9,7 +9,7 @@ from specbase.core.arrays import Floats
 from specbase.core.feedback import collect_notes
 from specbase.core.regression import Regression, checked_values
 from specbase.core.spectra import Spectra
-from specbase.core.training import Split, Training
+from specbase.core.training import Split, Training, thinned
 from specbase.numerics.chain import Chain, FittedChain
 
 MOST_TUNING_ROWS = 4000
@@ -65,17 +65,6 @@ def inner_secv(chains: Sequence[Chain], regressions: Sequence[Regression], train
     with collect_notes():  # they are about inner fits, and the final fit gives its own
         squares = [np.mean(held_out_errors(chain, regressions, train, splits) ** 2, axis=1) for chain in chains]
     return np.asarray(np.sqrt(squares))
-
-
-def thinned(splits: Sequence[Split], most: int, seed: int) -> list[Split]:
-    """The same training sets, with a random share of each held-out set, about `most` rows in all."""
-    share = most / max(1, sum(len(test) for _, test in splits))
-    if share >= 1:
-        return list(splits)
-    random = np.random.default_rng(seed)
-    return [
-        (train, np.sort(random.permutation(test)[: max(1, round(share * len(test)))])) for train, test in splits
-    ]
 
 
 def _each_held_out_row_also_trains(splits: Sequence[Split], rows: int) -> bool:

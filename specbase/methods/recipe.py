@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ from specbase.core.regression import Prediction, Regression, checked_prediction
 from specbase.core.samples import Samples
 from specbase.core.spectra import Spectra, same_axis
 from specbase.core.training import Training
+from specbase.methods.estimator import Estimator
 from specbase.methods.grammar import parse_grid, require_small_grid
 from specbase.methods.grid import inner_secv, pretreat, with_pretreated
 from specbase.numerics.chain import Chain, FittedChain
@@ -32,6 +33,14 @@ Pretreat = str | Pretreatment | Chain | Sequence[str | Pretreatment | Chain] | N
 """One chain or several alternatives. None is the regression's default."""
 
 
+class Fittable(Protocol):
+    """A scikit-learn regressor."""
+
+    def get_params(self) -> dict[str, Any]: ...
+
+    def predict(self, X: Any, /) -> Any: ...
+
+
 @dataclass(frozen=True, repr=False)
 class Recipe:
     """Alternative pretreatment chains × alternative regressions. A grid is tuned when it is fitted."""
@@ -40,9 +49,9 @@ class Recipe:
     regressions: tuple[Regression, ...]
 
     @classmethod
-    def parse(cls, pretreat: Pretreat = None, model: str | Regression = DEFAULT_MODEL) -> Self:
+    def parse(cls, pretreat: Pretreat = None, model: str | Regression | Fittable = DEFAULT_MODEL) -> Self:
         """From the method grammar, as in `Recipe.parse("snv+detrend", "pls:factors=10")`."""
-        regressions = parse_grid(Regression, model) if isinstance(model, str) else [model]
+        regressions = _regressions(model)
         chains = parse_chains(pretreat or regressions[0].default_pretreatment)
         require_small_grid(len(chains) * len(regressions), str(model))
         return cls(tuple(chains), tuple(regressions))
@@ -175,6 +184,18 @@ def parse_chains(pretreat: Pretreat) -> list[Chain]:
     links = [_parse_link(text) for text in re.split(r"(?<!\d[eE])\+", pretreat)]
     require_small_grid(prod(map(len, links)), pretreat)
     return list(dict.fromkeys(Chain(tuple(filter(None, steps))) for steps in product(*links)))
+
+
+def _regressions(model: object) -> list[Regression]:
+    if isinstance(model, str):
+        return parse_grid(Regression, model)
+    if isinstance(model, Regression):
+        return [model]
+    if isinstance(model, type) or not (hasattr(model, "get_params") and hasattr(model, "predict")):
+        raise InputError(
+            f"{model!r} is not a model. Give text such as 'mpls', a Regression, or a scikit-learn regressor."
+        )
+    return [Estimator(estimator=model)]
 
 
 def _parse_link(text: str) -> list[Pretreatment | None]:

@@ -63,8 +63,9 @@ class Registry:
             spec.loader.exec_module(module)
             self.add(module, path.name, "")
         except (Exception, SystemExit) as error:
-            raise PluginError(f"The plugin {path} failed to load: {error!r}") from error
-        self.files.append(path.resolve())
+            announce(f"Skipped the plugin {path}, which failed to load: {error!r}")
+        else:
+            self.files.append(path.resolve())
 
     def add(self, plugin: ModuleType | object, provider: str, version: str = "") -> None:
         """Register an object that implements `specbase_methods`."""
@@ -87,8 +88,13 @@ class Registry:
             names = sorted(entry.method.name for entry in candidates)
             raise unknown_name(getattr(base, "kind", "method"), name, names)
         if len(matches) > 1:
-            providers = " and ".join(f"'{entry.provider}'" for entry in matches)
-            raise InputError(f"The name '{name}' is provided by both {providers}. Uninstall or rename one.")
+            providers = " and ".join(f"a {entry.method.kind} of '{entry.provider}'" for entry in matches)
+            remedy = (
+                "Say which with --kind"
+                if matches[0].method.kind != matches[1].method.kind
+                else "Uninstall or rename one"
+            )
+            raise InputError(f"The name '{name}' is both {providers}. {remedy}.")
         return cast(type[AnyMethod], matches[0].method)
 
     def provider_of(self, method: type[Method]) -> Provided:
@@ -103,6 +109,11 @@ def registry() -> Registry:
     installed = Registry()
     installed.load_installed()
     return installed
+
+
+def load_plugin(path: str | Path) -> None:
+    """Load a one-file plugin, as `--plugin` does."""
+    registry().load_file(Path(path))
 
 
 def _checked(method: object) -> type[Method]:

@@ -19,22 +19,29 @@ _NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 def fit_pls(
-    x: Floats, y: Floats, factors: int, gamma: int, rows: Indices | None = None, zeros: Floats | None = None
+    x: Floats,
+    y: Floats,
+    factors: int,
+    gamma: int,
+    rows: Indices | None = None,
+    zeros: Floats | None = None,
+    trust: Floats | None = None,
 ) -> FactorModel:
-    """PLS1 on `rows`, with weights divided by each residual channel's SD to the power `gamma`.
+    """PLS1 on `rows`, with channel weights divided by each residual channel's SD to the power `gamma`.
 
-    `zeros` are differences of spectra, added after centring with a value of 0.
+    `zeros` are differences of spectra, added after centring with a value of 0. `trust` weighs the rows.
     """
     from specbase.numerics.kernels.pls import moments, weighted_mean
 
     x, rows = read_only(x), np.arange(len(x)) if rows is None else np.array(rows, dtype=np.intp)
-    mean, y_mean = weighted_mean(x, rows, np.ones(len(rows))), float(y[rows].mean())
-    f = _centred(y[rows])
+    trust = np.ones(len(rows)) if trust is None else np.array(trust)
+    mean, y_mean = weighted_mean(x, rows, trust), float(np.average(y[rows], weights=trust))
+    f = _centred(y[rows], trust)
     if zeros is not None:
         x, f = read_only(np.vstack([x[rows], mean + zeros])), np.r_[f, np.zeros(len(zeros))]
-        rows = np.arange(len(x))
-    sums = moments(x, rows, np.ones(len(rows)), mean, f)
-    return _extract(x, rows, mean, y_mean, sums, _floor(sums[1], mean, len(rows)), f, factors, gamma)
+        rows, trust = np.arange(len(x)), np.r_[trust, np.ones(len(zeros))]
+    sums = moments(x, rows, trust, mean, f)
+    return _extract(x, rows, trust, mean, y_mean, sums, _floor(sums[1], mean, len(rows)), f, factors, gamma)
 
 
 def cross_predict_pls(
@@ -120,7 +127,16 @@ def _predict_by_cross_products(
         for column, y_mean in enumerate(y[train].mean(axis=0)):
             moments = np.array([sums[column + 1], np.diag(products)])
             model = _extract(
-                products, _NO_ROWS, centre + shift, y_mean, moments, floor, f[:, column], factors, gamma
+                products,
+                _NO_ROWS,
+                np.empty(0),
+                centre + shift,
+                y_mean,
+                moments,
+                floor,
+                f[:, column],
+                factors,
+                gamma,
             )
             parts[index][:, column] = model.predict_each(x, test)
 
@@ -135,10 +151,10 @@ def _transposed_product(x: Floats, centre: Floats, rows: Indices, values: Floats
     return total
 
 
-def _centred(y: Floats) -> Floats:
+def _centred(y: Floats, weights: Floats | None = None) -> Floats:
     """Less its mean, and exactly 0 where it is constant, which rounding in the mean would spoil."""
     shifted = y - y[0]
-    return np.asarray(shifted - shifted.mean(axis=0))
+    return np.asarray(shifted - np.average(shifted, axis=0, weights=weights))
 
 
 def _floor(squares: Floats, mean: Floats, count: int) -> Floats:
@@ -150,6 +166,7 @@ def _floor(squares: Floats, mean: Floats, count: int) -> Floats:
 def _extract(
     x: Floats,
     rows: Indices,
+    trust: Floats,
     mean: Floats,
     y_mean: float,
     sums: Floats,
@@ -161,6 +178,6 @@ def _extract(
     from specbase.numerics.kernels.pls import one_pass_factors
 
     (rotations, loadings), q = np.zeros((2, factors, len(mean))), np.zeros(factors)
-    weights, squares, most = np.ones(len(rows)), float(np.square(f).sum()), min(factors, len(f) - 1)
-    one_pass_factors(x, rows, weights, mean, sums, floor, squares, gamma, rotations, loadings, q[:most])
+    squares, most = float(np.square(f).sum()), min(factors, len(f) - 1)
+    one_pass_factors(x, rows, trust, mean, sums, floor, squares, gamma, rotations, loadings, q[:most])
     return FactorModel(mean, y_mean, rotations, q)

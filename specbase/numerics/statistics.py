@@ -89,19 +89,20 @@ def williams_class(rpd: float) -> str:
     return next((name for least, name in WILLIAMS_CLASSES if round(rpd, 1) >= least), "very poor")
 
 
-def calibration_table(y: Floats, fitted: Floats, factors: int, secv: float | None) -> Calibration:
-    """N, mean, SD, SEC, R², SECV and 1−VR."""
-    degrees, spread = len(y) - factors - 1, sd(y)
-    return Calibration(
+def calibration_table(
+    y: Floats, fitted: Floats | None = None, factors: int | None = None, secv: float | None = None
+) -> Calibration:
+    """N, mean and SD; with the `fitted` values SEC and R²; and with a SECV, 1−VR."""
+    degrees = len(y) - (factors or 0) - 1
+    table = Calibration(
         n=len(y),
         mean=float(y.mean()),
-        sd=spread,
+        sd=sd(y),
         factors=factors,
-        sec=math.sqrt(np.sum((fitted - y) ** 2) / degrees) if degrees > 0 else None,
-        r2=_explained(fitted - y, y),
-        secv=secv,
-        one_minus_vr=1 - (secv / spread) ** 2 if secv is not None and spread else None,
+        sec=math.sqrt(np.sum((fitted - y) ** 2) / degrees) if fitted is not None and degrees > 0 else None,
+        r2=None if fitted is None else _explained(fitted - y, y),
     )
+    return table if secv is None else table.with_secv(secv)
 
 
 def check_errors(statistics: Statistics, secv: float | None, degrees: int | None) -> Checks:

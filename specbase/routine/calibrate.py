@@ -14,6 +14,7 @@ from specbase.core.selection import Selection
 from specbase.core.spectra import Spectra
 from specbase.core.training import Repeatability
 from specbase.methods.recipe import FEWEST_SAMPLES, FittedRecipe, Recipe, conform, parse_chain
+from specbase.methods.registry import registry
 from specbase.numerics.chain import Chain
 from specbase.routine.domain import Domain
 from specbase.routine.header import ConstituentRecord, DerivedRecord, MethodRecord, ModelHeader
@@ -73,6 +74,11 @@ def fit_model(
     if len(request.recipes) != 1:
         raise InputError("calibrate takes one --model. Compare models with validate, or give a grid to tune.")
     ((label, recipe),) = request.recipes.items()
+    for method in (*recipe.regressions, *(step for chain in recipe.chains for step in chain.steps)):
+        if all(each.method is not type(method) for each in registry().provided):
+            raise InputError(
+                f"{method} is not from a plugin, so a stored model could not find it again. Make it one."
+            )
     provenance, derived = request.provenance(selection), _derived(selection)
     measured = {key: values for key, values in selection.references.items() if key not in derived}
     study = Study.of(replace(selection, references=measured), request.keep_together, request.seed)

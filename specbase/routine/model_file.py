@@ -30,11 +30,7 @@ def pack(header: ModelHeader, arrays: Arrays) -> bytes:
     with h5py.File(stream, "w", userblock_size=USER_BLOCK, libver=("v108", "v110")) as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file["header"] = np.frombuffer(header.model_dump_json().encode(), dtype=np.uint8)
-        written: dict[object, Any] = {}
-        for name, state in arrays.items():
-            group = file.create_group(f"arrays/{name}")
-            for key, array in state.items():
-                _write(group, quote(key, safe=""), array, written)
+        _write_states(file, arrays)
     with stream.getbuffer() as content:
         content[:USER_BLOCK] = _user_block(content)
     return stream.getvalue()
@@ -59,14 +55,34 @@ def unpack(content: bytes, source: str) -> tuple[ModelHeader, Arrays]:
             if content[:USER_BLOCK] != _user_block(memoryview(content)):
                 raise DamageError(damaged % "it does not match its checksum")
             header = ModelHeader.model_validate_json(_read(file, "header", {}).tobytes())
-            read: dict[object, NDArray[Any]] = {}
-            groups = _member(file, "arrays")
-            return header, {
-                name: {unquote(key): _read(groups[name], key, read) for key in _member(groups, name)}
-                for name in groups
-            }
+            return header, _read_states(file)
     except (OSError, KeyError, RuntimeError, TypeError, ValidationError) as error:
         raise DamageError(damaged % "it cannot be read as a model") from error
+
+
+def through_hdf5(state: State) -> State:
+    """A state as it comes back from a model file."""
+    import h5py
+
+    with h5py.File(io.BytesIO(), "w") as file:
+        _write_states(file, {"state": state})
+        return _read_states(file)["state"]
+
+
+def _write_states(file: Any, arrays: Arrays) -> None:
+    written: dict[object, Any] = {}
+    for name, state in arrays.items():
+        group = file.create_group(f"arrays/{name}")
+        for key, array in state.items():
+            _write(group, quote(key, safe=""), array, written)
+
+
+def _read_states(file: Any) -> Arrays:
+    read: dict[object, NDArray[Any]] = {}
+    groups = _member(file, "arrays")
+    return {
+        name: {unquote(key): _read(groups[name], key, read) for key in _member(groups, name)} for name in groups
+    }
 
 
 def _user_block(content: memoryview) -> bytes:

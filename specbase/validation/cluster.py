@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from specbase import __version__
 from specbase.core.errors import InputError, SpecbaseError
+from specbase.core.version import __version__
 from specbase.methods.registry import registry
 
 Value = TypeVar("Value")

@@ -9,12 +9,12 @@ from specbase.core.calibration import Calibration
 from specbase.core.document import Record
 from specbase.core.feedback import collect_notes
 from specbase.core.regression import HeldOutErrors
-from specbase.core.training import Split, Training
+from specbase.core.training import Split, Training, thinned
 from specbase.core.use_splits import use_splits
-from specbase.methods.grid import held_out_errors, thinned
+from specbase.methods.grid import held_out_errors
 from specbase.methods.recipe import FittedRecipe
 from specbase.numerics.chain import Chain
-from specbase.numerics.statistics import rms, sd
+from specbase.numerics.statistics import calibration_table, rms
 
 COVERAGE = 0.9
 MOST_HELD_OUT = 4000
@@ -32,13 +32,10 @@ class Interval(Record):
 
 def describe_fit(fitted: FittedRecipe, train: Training) -> Calibration:
     """The regression's own table, with a SECV from refits where it gives none."""
-    table = fitted.describe(train) or Calibration(n=len(train), mean=float(train.y.mean()), sd=sd(train.y))
+    table = fitted.describe(train) or calibration_table(train.y)
     if table.secv is not None or not len(errors := _refit_errors(fitted, train, train.inner_splits())):
         return table
-    secv = rms(errors)
-    return table.model_copy(
-        update={"secv": secv, "one_minus_vr": 1 - (secv / table.sd) ** 2 if table.sd else None}
-    )
+    return table.with_secv(rms(errors))
 
 
 def interval_of(fitted: FittedRecipe, train: Training) -> Interval | None:

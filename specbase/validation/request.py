@@ -11,12 +11,13 @@ from specbase.core.method import Method
 from specbase.core.regression import Regression
 from specbase.core.selection import Selection
 from specbase.core.strategy import Strategy
+from specbase.core.version import __version__
 from specbase.methods.grammar import parse_method
-from specbase.methods.recipe import Pretreat, Recipe
+from specbase.methods.recipe import Fittable, Pretreat, Recipe
 from specbase.methods.registry import registry
 from specbase.validation.records import Provenance
 
-Model = str | Regression | Recipe
+Model = str | Regression | Recipe | Fittable
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,6 @@ def several(value: object) -> tuple[Any, ...]:
 
 def versions_of(methods: Iterable[Method]) -> dict[str, str]:
     """The versions of specbase, of NumPy, and of the packages that provide the methods."""
-    from specbase import __version__
 
     providers = [registry().provider_of(kind) for kind in dict.fromkeys(map(type, methods))]
     return {each.provider: each.version for each in providers} | {
@@ -100,4 +100,4 @@ def versions_of(methods: Iterable[Method]) -> dict[str, str]:
 def _label(model: Model) -> str:
     if isinstance(model, Recipe):
         return repr(model)[len("<Recipe: ") : -1]
-    return str(model)
+    return " ".join(str(model).split())

@@ -11,6 +11,7 @@ from specbase_plugins.pretreatments.gap import Gap
 from specbase_plugins.pretreatments.minmax import MinMax
 from specbase_plugins.pretreatments.moving_average import MovingAverage
 from specbase_plugins.pretreatments.msc import Msc
+from specbase_plugins.pretreatments.noise_scale import NoiseScale
 from specbase_plugins.pretreatments.resample import Resample
 from specbase_plugins.pretreatments.savgol import SavitzkyGolay
 from specbase_plugins.pretreatments.snv import Snv
@@ -32,6 +33,7 @@ def specbase_methods() -> list[type[Method]]:
         MinMax,
         MovingAverage,
         Msc,
+        NoiseScale,
         Resample,
         SavitzkyGolay,
         Snv,

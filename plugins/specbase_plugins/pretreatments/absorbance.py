@@ -33,6 +33,6 @@ class Absorbance(Pretreatment):
                 "Cut that region with bands before absorbance, or leave the sample out.",
             )
         values = np.log(spectra.values)
-        values *= -np.log10(np.e)
+        values /= -np.log(10)
         values += np.log10(state["white"])
         return Spectra(values, spectra.axis, spectra.unit, "absorbance", spectra.joins)

@@ -14,7 +14,9 @@ class Bands(Pretreatment):
     name = "bands"
     positional = True
 
-    ranges: tuple[str, ...] = Field(min_length=1, description="Such as 1100..1350/1500..2400")
+    ranges: tuple[str, ...] = Field(
+        min_length=1, examples=[["1100..1350"]], description="Such as 1100..1350/1500..2400"
+    )
 
     @field_validator("ranges")
     @classmethod

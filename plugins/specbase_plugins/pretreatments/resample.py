@@ -11,7 +11,7 @@ class Resample(Pretreatment):
 
     name = "resample"
 
-    step: float = Field(gt=0, description="The new spacing")
+    step: float = Field(gt=0, examples=[10], description="The new spacing")
     first: float | None = Field(None, description="The default is the axis's first multiple of the step")
     last: float | None = Field(None, description="The default is the end of the axis")
 

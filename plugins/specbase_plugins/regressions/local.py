@@ -1,7 +1,7 @@
 """LOCAL: a PLS for each unknown, fitted on the library spectra most like it."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +17,7 @@ from specbase.plugin import (
     Spectra,
     State,
     Training,
+    Weighting,
     correlations_with,
     local_predictions,
     nearest,
@@ -25,6 +26,11 @@ from specbase.plugin import (
 )
 from specbase_plugins.regressions.pls import GAMMA, Weights
 from specbase_plugins.regressions.score_space import fit_score_space, scores_in
+
+Search = Annotated[
+    Literal["correlation", "pca", "pls"],
+    Field(description="Find neighbours by correlation, or by distance between standardised scores"),
+]
 
 
 class Local(Regression):
@@ -46,9 +52,7 @@ class Local(Regression):
     min_neighbours: int | None = Field(
         None, ge=1, description="Flag an unknown with fewer similar neighbours. The default is k"
     )
-    search: Literal["correlation", "pca", "pls"] = Field(
-        "correlation", description="Find neighbours by correlation, or by distance between standardised scores"
-    )
+    search: Search = "correlation"
     components: int = Field(15, ge=1, le=200, description="How many PCA or PLS scores the search uses")
 
     def model_post_init(self, context: object) -> None:
@@ -73,9 +77,9 @@ class Local(Regression):
     def predict_grid(cls, grid: Sequence[Self], train: Training, test: Spectra) -> Floats:
         """Cells with the same search and weights share their neighbours, Gram blocks and factors."""
         predictions = np.empty((len(grid), len(test), train.references.shape[1]))
-        alike: dict[tuple[str, str, int], list[int]] = {}
+        alike: dict[str, list[int]] = {}
         for index, cell in enumerate(grid):
-            alike.setdefault((cell.weights, cell.search, cell.components), []).append(index)
+            alike.setdefault(cell.model_dump_json(exclude={"k", "max_factors", "skip"}), []).append(index)
         for members in alike.values():
             cells = [grid[member] for member in members]
             parts = train.each_constituent() if cells[0].search == "pls" else [train]
@@ -91,11 +95,16 @@ class Local(Regression):
     @classmethod
     def _predict_cells(cls, grid: Sequence[Self], state: State, references: Floats, unknowns: Floats) -> Floats:
         cells, first = [cell._cell(state["x"]) for cell in grid], grid[0]
-        counts = sorted({cell.k for cell in cells})
-        rows = nearest_sets(
-            *first._points(state, unknowns), counts, by_correlation=first.search == "correlation"
-        )
-        return local_predictions(state["x"], references, unknowns, rows, cells, GAMMA[first.weights])
+        rows, weighting = first._neighbourhoods(state, unknowns, sorted({cell.k for cell in cells}))
+        return local_predictions(state["x"], references, unknowns, rows, cells, GAMMA[first.weights], weighting)
+
+    def _neighbourhoods(
+        self, state: State, unknowns: Floats, counts: list[int]
+    ) -> tuple[Indices, Weighting | None]:
+        """Each unknown's neighbours, and how they are weighted if not equally."""
+        return nearest_sets(
+            *self._points(state, unknowns), counts, by_correlation=self.search == "correlation"
+        ), None
 
     def _cell(self, library: Floats) -> LocalCell:
         """The settings, reduced to what the library allows."""

@@ -8,19 +8,25 @@ from specbase.plugin import Floats, Pca, State, Training, fit_pls, project
 
 
 def fit_score_space(train: Training, kind: Literal["pca", "pls"], components: int) -> State:
-    """The space's mean and directions, and the training scores in it."""
+    """The space's mean and directions, the training scores in it, and their SDs before standardising."""
     if kind == "pca":
         pca = Pca.fit(train.x, components)
         mean, directions = pca.mean, pca.loadings
     else:
         model = fit_pls(train.x, train.y, components, gamma=0)
         mean, directions = model.mean, model.rotations[: model.fitted_factors]
+        directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
     if not len(directions):
         directions = np.zeros((1, len(mean)))
     scores = project(train.x, mean, directions)
     sd = scores.std(axis=0)
     sd[sd == 0] = 1
-    return {"space_mean": mean, "space_directions": directions / sd[:, None], "scores": scores / sd}
+    return {
+        "space_mean": mean,
+        "space_directions": directions / sd[:, None],
+        "scores": scores / sd,
+        "space_sd": sd,
+    }
 
 
 def scores_in(space: State, x: Floats) -> Floats:

@@ -27,8 +27,8 @@ class FarmMix(Strategy):
     citation = Temporal.citation
     measures = "all the mixes pooled, so each sample counts once per mix; read the rows, not this"
 
-    host: str = Field(description="The farm that the calibration starts from")
-    target: str = Field(description="The farm that it is moved to")
+    host: str = Field(examples=["North"], description="The farm that the calibration starts from")
+    target: str = Field(examples=["South"], description="The farm that it is moved to")
     shares: tuple[Annotated[float, Field(ge=0, le=100)], ...] = Field(
         (0, 10, 30, 70, 90, 100), min_length=1, description="The target's percentages of the training set"
     )

@@ -14,7 +14,7 @@ class Given(Strategy):
     name = "given"
     measures = "the samples that were marked as held out"
 
-    field: str = Field(description="The field that holds the split")
+    field: str = Field(examples=["set"], description="The field that holds the split")
     train: tuple[str, ...] = Field(("train",), min_length=1, description="Its values for training")
     test: tuple[str, ...] = Field((), description="Its values to hold out, a set each. The default is the rest")
 

@@ -14,7 +14,7 @@ class Group(Strategy):
     name = "group"
     measures = "each group predicted without any of its own samples: the error on a new one"
 
-    field: str = Field(description="Such as cultivar or cow_id")
+    field: str = Field(examples=["cultivar"], description="Such as cultivar or cow_id")
 
     def split(self, samples: Population) -> Iterator[Fold]:
         return each_value(samples, self.field, self.name)

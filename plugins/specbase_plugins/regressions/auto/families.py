@@ -1,0 +1,73 @@
+"""The models that `auto` tries on each pretreatment."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from specbase.plugin import FactorModel, Floats, Indices, Regression, Split, Training, fit_pls
+from specbase_plugins.regressions.kernel import Kernel
+from specbase_plugins.regressions.local import Local
+from specbase_plugins.regressions.lwpls import SD_PER_MAD, WeightedLocal
+from specbase_plugins.regressions.pls import GAMMA, Mpls
+
+LINEAR, LOCAL, KERNEL = "linear", "local", "kernel"
+MOST_FACTORS = 25
+HUBER_LIMIT = 2.0
+
+
+class RobustMpls(Mpls):
+    """MPLS in which a sample counts for less the further a first fit leaves it beyond two SDs."""
+
+    name = "robust-mpls"
+
+    def fit_factors(self, train: Training, factors: int) -> list[FactorModel]:
+        return [self._fit(train.x, y, np.arange(len(train)), factors) for y in train.references.T]
+
+    def cross_predict(self, data: Training, splits: Sequence[Split], factors: int) -> Floats:
+        def predict(train: Indices, test: Indices) -> Floats:
+            return np.stack(
+                [self._fit(data.x, y, train, factors).predict_each(data.x, test) for y in data.references.T],
+                axis=1,
+            )
+
+        return np.concatenate([predict(*split) for split in splits])
+
+    def _fit(self, x: Floats, y: Floats, rows: Indices, factors: int) -> FactorModel:
+        gamma = GAMMA[self.weights]
+        first = fit_pls(x, y, min(10, 1 + len(rows) // 10), gamma, rows)
+        sizes = np.abs(first.predict_each(x, rows)[:, -1] - y[rows])
+        limit = HUBER_LIMIT * SD_PER_MAD * np.median(sizes)
+        trust = (limit / np.maximum(sizes, limit)) ** 2 if limit > 0 else None
+        return fit_pls(x, y, factors, gamma, rows, trust=trust)
+
+
+MODELS: dict[str, type[Regression]] = {
+    model.name: model for model in (Mpls, RobustMpls, Local, WeightedLocal, Kernel)
+}
+
+
+def linear_grids(samples: int) -> list[list[Regression]]:
+    counts = range(1, min(MOST_FACTORS, max(1, samples * 2 // 3)) + 1)
+    return [[model(factors=factors) for factors in counts] for model in (Mpls, RobustMpls)]
+
+
+def local_grids() -> list[list[Regression]]:
+    depths = [(5, 0), (10, 2), (15, 3), (20, 3)]
+    weighted = product((1, 3), depths)
+    even = product((50, 100), depths[1:])
+    return [
+        [WeightedLocal(max_factors=factors, skip=skip, spread=spread) for spread, (factors, skip) in weighted],
+        [Local(k=k, max_factors=factors, skip=skip, search="pca") for k, (factors, skip) in even],
+    ]
+
+
+def kernel_grids() -> list[list[Regression]]:
+    spaces = [{"space": "pls", "components": 20}, {"space": "pca", "components": 40}]
+    noises = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
+    return [
+        [
+            Kernel.model_validate(space | {"whiten": 0.5, "length": 2, "noise": noise})
+            for space, noise in product(spaces, noises)
+        ]
+    ]

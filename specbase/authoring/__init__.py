@@ -1,0 +1,1 @@
+"""For the authors of plugins: describing, scaffolding and checking a method."""

@@ -1,0 +1,54 @@
+"""The mean of a Gaussian process with a Matérn 3/2 kernel (Rasmussen and Williams 2006, 4.2 and 8.3)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from specbase.core.arrays import Floats
+from specbase.numerics.pca import squared_lengths
+from specbase.numerics.threads import blocks, in_parallel
+
+ROWS_PER_BLOCK = 512
+ROWS_PER_SUM = 2048
+
+
+def matern(points: Floats, centres: Floats) -> Floats:
+    """(1 + √3·d)·exp(−√3·d) for each pair."""
+    distances = points @ centres.T
+    distances *= -2
+    distances += squared_lengths(centres)
+    distances += squared_lengths(points)[:, None]
+    np.sqrt(3 * np.maximum(distances, 0, out=distances), out=distances)
+    decay = np.exp(-distances)
+    distances += 1
+    distances *= decay
+    return distances
+
+
+def matern_product(points: Floats, centres: Floats, weights: Floats) -> Floats:
+    """matern(points, centres) · weights, in blocks."""
+    parts = in_parallel(
+        lambda block: matern(points[block], centres) @ weights, blocks(len(points), ROWS_PER_BLOCK)
+    )
+    return np.concatenate([np.empty((0, *weights.shape[1:])), *parts])
+
+
+def fit_dual(points: Floats, centres: Floats, y: Floats, noises: Sequence[float]) -> Floats:
+    """The centres' weights (centres, noises) for centred y. With fewer centres than points it is low-rank."""
+    own = matern(centres, centres)
+    if len(centres) == len(points):
+        return np.column_stack([np.linalg.solve(own + noise * np.eye(len(own)), y) for noise in noises])
+
+    def accumulate(rows: slice) -> tuple[Floats, Floats]:
+        products, sums = np.zeros_like(own), np.zeros(len(own))
+        for start in range(rows.start, rows.stop, ROWS_PER_SUM):
+            block = slice(start, min(start + ROWS_PER_SUM, rows.stop))
+            kernel = matern(points[block], centres)
+            products += kernel.T @ kernel
+            sums += y[block] @ kernel
+        return products, sums
+
+    parts = in_parallel(accumulate, blocks(len(points), len(points)))
+    products, sums = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+    products += 1e-14 * np.trace(products) * np.eye(len(own))  # covers the rounding in those sums
+    return np.column_stack([np.linalg.solve(products + noise * own, sums) for noise in noises])

@@ -1,0 +1,174 @@
+"""Figures and reports. A `Figure` shows itself in a notebook, and has `.save(path)`.
+
+Where a function takes a library, `library.select(where=...)` gives it a part of one.
+"""
+
+from collections.abc import Sequence
+
+from specbase.core.errors import InputError
+from specbase.core.regression import Regression
+from specbase.core.selection import Selection
+from specbase.library import Library
+from specbase.methods.recipe import DEFAULT_MODEL, Pretreat, Recipe
+from specbase.reporting.charts import control as _control
+from specbase.reporting.charts import curves, errors, space, spectral, timeline
+from specbase.reporting.charts import factors as _factors
+from specbase.reporting.charts import references as _references
+from specbase.reporting.charts import tuning as _tuning
+from specbase.reporting.charts.figure import Figure
+from specbase.reporting.report import write_report
+from specbase.routine.model import Model
+from specbase.routine.monitor import Monitoring
+from specbase.store.selecting import Names
+from specbase.store.where import tests_of
+from specbase.validation.folds import Folds
+from specbase.validation.result import ValidationResult
+from specbase.validation.study import Study
+from specbase.validation.tune import TuningResult
+
+__all__ = [
+    "Figure",
+    "coefficients",
+    "control",
+    "correlation",
+    "distances",
+    "factors",
+    "farm_mix",
+    "learning_curve",
+    "loadings",
+    "predicted",
+    "references",
+    "residuals",
+    "scores",
+    "spectra",
+    "split",
+    "tuning",
+    "write_report",
+]
+
+Samples = Library | Selection
+
+
+def spectra(
+    samples: Samples, *, colour: str | None = None, pretreat: str | None = None, bands: str | None = None
+) -> Figure:
+    """Raw and pretreated spectra, coloured by a field or constituent. `bands` is as `1100..1350/1500..2400`."""
+    return spectral.spectra(_selection(samples), colour, pretreat, bands)
+
+
+def predicted(result: ValidationResult | Monitoring, *, colour: str | None = None) -> Figure:
+    """Predicted against reference, with the 1:1 line, coloured by held-out set or by a field."""
+    return errors.predicted(errors.errors_of(result), colour).noting(_source(result))
+
+
+def residuals(
+    result: ValidationResult | Monitoring, *, by: str | None = None, colour: str | None = None
+) -> Figure:
+    """Predicted − reference by date, farm, cultivar, any other field, or `reference`."""
+    return errors.residuals(errors.errors_of(result), by, colour).noting(_source(result))
+
+
+def tuning(result: TuningResult) -> Figure:
+    """SEP(C) against k, with a line per other setting and a panel per pretreatment."""
+    return _tuning.tuning(result)
+
+
+def factors(
+    samples: Samples,
+    model: str | Regression = DEFAULT_MODEL,
+    *,
+    pretreat: Pretreat = None,
+    keep_together: Names = None,
+    seed: int = 0,
+) -> Figure:
+    """Error and explained variance against the number of factors."""
+    return _factors.factors(_study(samples, keep_together, seed), Recipe.parse(pretreat, model))
+
+
+def coefficients(
+    source: Samples | Model,
+    model: str | Regression = "mlr",
+    *,
+    pretreat: Pretreat = None,
+    keep_together: Names = None,
+    seed: int = 0,
+) -> Figure:
+    """Coefficients for neighbouring factor counts with the selected wavelengths, or a stored model's own."""
+    if isinstance(source, Model):
+        return _factors.stored_coefficients(source)
+    return _factors.coefficients(_study(source, keep_together, seed), Recipe.parse(pretreat, model))
+
+
+def correlation(samples: Samples, *, pretreat: str | None = None) -> Figure:
+    """Each channel's correlation with each constituent."""
+    return spectral.correlation(_selection(samples), pretreat)
+
+
+def scores(
+    samples: Samples,
+    *,
+    components: Sequence[int] = (1, 2),
+    colour: str | None = None,
+    pretreat: str | None = None,
+) -> Figure:
+    """The samples on two principal components."""
+    return space.scores(space.Space.of(_selection(samples), pretreat, colour, max(components)), components)
+
+
+def loadings(samples: Samples, *, components: Sequence[int] = (1, 2), pretreat: str | None = None) -> Figure:
+    """Two principal components along the spectrum, and against each other."""
+    return space.loadings(space.Space.of(_selection(samples), pretreat, None, max(components)), components)
+
+
+def references(source: Samples | Model) -> Figure:
+    """Histograms of the lab values, with the thin ranges shaded."""
+    return _references.references(
+        _references.lab_values(source if isinstance(source, Model) else _selection(source))
+    )
+
+
+def split(result: Folds | ValidationResult) -> Figure:
+    """Who trains and who is held out, by farm and period."""
+    return timeline.split([result] if isinstance(result, Folds) else result.folds)
+
+
+def farm_mix(result: ValidationResult) -> Figure:
+    """Error on two farms against the second one's share of training. Needs the strategy `farm-mix`."""
+    return curves.farm_mix(result)
+
+
+def learning_curve(result: ValidationResult) -> Figure:
+    """Error against the number of new samples in training. Needs the strategy `learning-curve`."""
+    return curves.learning_curve(result)
+
+
+def distances(
+    source: Samples | ValidationResult, *, colour: str | None = None, pretreat: str | None = None
+) -> Figure:
+    """GH against NH: of each sample to the others, or of held-out samples to a local model's library."""
+    if not isinstance(source, ValidationResult):
+        return space.distances(space.Space.of(_selection(source), pretreat, colour))
+    if colour or pretreat:
+        raise InputError(
+            "A validation's distances are coloured by set, after its own pretreatment. Give neither."
+        )
+    return space.held_out_distances(source)
+
+
+def control(monitoring: Monitoring) -> Figure:
+    """A stored model's errors in time order, with warning and action limits."""
+    return _control.control(monitoring)
+
+
+def _selection(samples: Samples) -> Selection:
+    return samples if isinstance(samples, Selection) else samples.select()
+
+
+def _study(samples: Samples, keep_together: Names, seed: int) -> Study:
+    return Study.of(_selection(samples), tests_of(keep_together), seed)
+
+
+def _source(result: ValidationResult | Monitoring) -> str:
+    if isinstance(result, Monitoring):
+        return "Issued predictions against later chemistry."
+    return f"Held out by {' and '.join(result.document.provenance.strategies)}."
