@@ -19,6 +19,8 @@ from specbase.routine.model import SCREEN, Model, Part
 from specbase.routine.predictions import Block, Column
 
 NORMAL_90 = 1.6448536269514722
+RANGES_BEYOND, RANGES_BEYOND_IF_UNUSUAL = 2.0, 0.5
+"""A value is withheld when it lies this many calibrated ranges outside the range."""
 SHORTEST_GRACE, LONGEST_GRACE = timedelta(days=7), timedelta(days=730)
 LATE = "dated well after the samples behind the interval, which may be too narrow"
 
@@ -59,12 +61,13 @@ def _column(intake: Intake, part: Part, distances: Distances, faults: Mapping[st
     faulty = np.any(list(faults.values()), axis=0)
     reasons = {**faults, FAR_OUTSIDE: faults[FAR_OUTSIDE] | (distances.far_outside() & ~faulty)}
     withheld = faulty | reasons[FAR_OUTSIDE]
-    reasons["the value is far outside the calibrated range"] = absurd = (
-        (beyond > 2 * span) & (span > 0) & ~withheld
-    )
+    unusual = distances.warnings()
+    ranges = np.where(np.any(list(unusual.values()), axis=0), RANGES_BEYOND_IF_UNUSUAL, RANGES_BEYOND)
+    absurd = (beyond > ranges * span) & (span > 0) & ~withheld
+    reasons["the value is far outside the calibrated range"] = absurd
     withheld |= absurd
     warnings = {
-        **distances.warnings(),
+        **unusual,
         f"outside the calibrated range of {record.lowest:g} to {record.highest:g}": beyond > 0,
         **prediction.flags,
         LATE: late,

@@ -145,7 +145,7 @@ class TestPredict:
         [
             (lambda x: 10**-x, "upside down"),
             (lambda x: np.c_[x[:, 2:], x[:, -2:]], "shifted"),
-            (lambda x: x + 0.1 * np.sin(np.arange(120)), "withheld"),
+            (lambda x: x + 0.3 * np.sin(np.arange(120)), "far outside the calibration"),
         ],
     )
     def test_the_wrong_kind_of_spectrum_gets_no_number(self, lab, spoil, words):
@@ -154,6 +154,12 @@ class TestPredict:
         ).to_frame()
         assert frame[["predicted", "lower", "upper"]].isna().all(axis=None)
         assert frame["flags"].str.contains(words).all()
+
+    def test_an_odd_spectrum_is_flagged_and_an_absurd_value_from_it_is_withheld(self, lab):
+        rippled = lab.spectra.values[lab.new] + 0.1 * np.sin(np.arange(120))
+        frame = lab.library.predict("grass", lab.scans("odd.csv", lab.new, rippled)).to_frame()
+        assert (frame["flags"] != "").all()
+        assert frame[frame.constituent == "ADF"].predicted.isna().all()
 
     def test_another_axis_or_unit_is_refused_and_nothing_is_logged(self, lab):
         with pytest.raises(InputError, match=r"moved\.csv.*needs its own axis"):

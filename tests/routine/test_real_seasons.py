@@ -56,7 +56,6 @@ def test_sugarcane_transfer_beats_resampling(shared, tmp_path, second):
     kept = [name for row, name in enumerate(library.select(instrument="first").samples.ids) if row % 3]
     library.calibrate("cane", constituents="CP", instrument="first", where=f"sample_id={'/'.join(kept)}")
     (result,) = library.transfer("cane", "second", standards=20).results
-    print(result)
     assert result.n == 20
     assert result.rmsep_transferred < result.rmsep_resampled
     assert np.isfinite(library.predict("cane", instrument="second").values("CP")).all()

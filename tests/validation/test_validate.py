@@ -141,7 +141,7 @@ def test_a_constituent_that_one_farm_alone_has_is_noted_not_fatal():
 
 def test_farm_means_are_tested_as_scipy_does():
     random = np.random.default_rng(0)
-    farms = [random.normal(mean, 1, 30) for mean in (0, 0.1, 3)]
+    farms = [mean + stats.zscore(random.normal(size=30)) for mean in (0, 0.1, 3)]
     p, letters = compare_means(farms)
     assert p == pytest.approx(stats.f_oneway(*farms).pvalue, rel=1e-9, abs=0)
     assert letters == ["b", "b", "a"]

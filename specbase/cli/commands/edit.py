@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
-from specbase.cli.command import add_command, print_json
+from specbase.cli.command import add_command, epilog, print_json
 from specbase.cli.options import DEFAULT_LIBRARY, Json, LibraryPath, Where
 
 if TYPE_CHECKING:
@@ -138,7 +138,10 @@ def _report(edited: "Edited", json: bool) -> None:
 
 def register(app: Typer) -> None:
     edit = Typer(
-        no_args_is_help=True, rich_markup_mode=None, help="Correct the library. Nothing is overwritten."
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        help="Correct the library. Nothing is overwritten.",
+        epilog=epilog("specbase edit set S-0012 CP=12.3"),
     )
     add_command(edit, "set", set_values, 'specbase edit set S-0012 CP=12.3 --reason "typing slip"')
     add_command(edit, "rename", rename, "specbase edit rename farm Nrth north North")
