@@ -95,10 +95,10 @@ class Colouring:
         if self.levels:
             return symbols("colour", self.title, self.levels, shapes)
         legend: dict[str, Any] = {"title": self.title, "gradientLength": 240}
-        scale = {"scheme": "viridis", **({"type": "utc"} if self.is_date else {})}
-        legend |= {"format": "%Y-%m-%d", "tickCount": 3} if self.is_date else {}
-        kind = "temporal" if self.is_date else "quantitative"
-        known = {"test": "isValid(datum.colour)", "field": "colour", "type": kind}
+        # Dates go as numbers, because a time scale would use only the middle of the scheme.
+        legend |= {"labelExpr": "utcFormat(datum.value, '%Y-%m-%d')", "tickCount": 2} if self.is_date else {}
+        scale = {"scheme": "viridis", "zero": False}
+        known = {"test": "isValid(datum.colour)", "field": "colour", "type": "quantitative"}
         return {"color": {"condition": known | {"scale": scale, "legend": legend}, "value": GREY}}
 
 

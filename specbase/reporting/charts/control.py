@@ -52,7 +52,7 @@ def _panel(monitoring: Monitoring, errors: Errors, most: int) -> tuple[Panel, st
         )
     )
     if is_dated:
-        layers.append(_period_biases(monitoring, errors.constituent, int(places.max())).encode(x, y))
+        layers.append(_period_biases(monitoring, errors.constituent, places).encode(y=y))
     (verdict,) = (each for each in monitoring.verdicts if each.constituent == errors.constituent)
     subtitle = f"n {verdict.n:,}. Verdict: {verdict.verdict or 'none yet'}"
     return Panel(marks.layered(*layers), errors.title, subtitle), note
@@ -65,15 +65,18 @@ def _in_order(dates: Texts) -> tuple[np.ndarray, alt.X]:
     )
 
 
-def _period_biases(monitoring: Monitoring, constituent: str, last: int) -> alt.Chart:
+def _period_biases(monitoring: Monitoring, constituent: str, times: np.ndarray) -> alt.Chart:
     results = monitoring.document.results
     periods = [each for each in results if (each.constituent, each.by) == (constituent, "period")]
     names = np.array([each.set for each in periods], dtype=object)
     ends = marks.times_of(np.array([days_of(name)[1].isoformat() for name in names], dtype=object))
+    spans = [
+        times[(times >= start) & (times <= end)] for start, end in zip(marks.times_of(names), ends, strict=True)
+    ]
     biases = np.array([each.bias for each in periods], dtype=float)
     bars = marks.chart_of(
-        {"period": names, "time": marks.times_of(names), "end": np.minimum(ends, last), "residual": biases}
+        {"period": names, "time": [*map(np.min, spans)], "end": [*map(np.max, spans)], "residual": biases}
     )
     tips = [*marks.tips("period"), alt.Tooltip("residual:Q", title="bias", format=".3~r")]
     marked: alt.Chart = bars.mark_rule(color="black", strokeWidth=3, xOffset=-5, x2Offset=5)
-    return marked.encode(x2="end:T", tooltip=tips)
+    return marked.encode(x="time:T", x2="end:T", tooltip=tips)

@@ -28,7 +28,14 @@ STYLE: dict[str, Any] = {
     "font": "Arial, Liberation Sans, sans-serif",
     "view": {"stroke": "#bbb"},
     "axis": {"gridColor": "#eee", "titleFontWeight": "normal", "labelLimit": 320, "labelSeparation": 4},
-    "legend": {"orient": "bottom", "labelLimit": 320, "titleLimit": 600, "symbolLimit": 0, "symbolOpacity": 1},
+    "legend": {
+        "orient": "bottom",
+        "layout": {"bottom": {"margin": 30}},
+        "labelLimit": 320,
+        "titleLimit": 600,
+        "symbolLimit": 0,
+        "symbolOpacity": 1,
+    },
     "title": {"anchor": "start", "frame": "group", "fontSize": 12, "subtitleColor": "#444"},
 }
 

@@ -78,9 +78,9 @@ def times_of(dates: Texts) -> NDArray[np.int64]:
 
 def along_time(dates: Texts, column: str = "time") -> alt.X:
     """An axis for `times_of(dates)`, ticked at the starts of periods."""
-    by = coarsest_period(dates, wanted=3)
+    by = coarsest_period(dates, wanted=4)
     starts = np.unique(times_of(np.array(sorted(set(periods_of(dates, by).tolist()) - {""}), dtype=object)))
-    domain = [int(min(starts[0], times_of(dates).min())), int(times_of(dates).max())]
+    domain = [int(times_of(dates).min()), int(times_of(dates).max())]
     axis = {"title": "Date", "values": starts.tolist(), "format": DATE_FORMATS[by], "labelOverlap": "greedy"}
     scale = {"type": "utc", "domain": domain, "padding": 12}
     return alt.X(f"{column}:T", axis=axis | {"labelFlush": False, "labelSeparation": 10}, scale=scale)

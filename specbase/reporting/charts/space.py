@@ -23,7 +23,8 @@ from specbase.validation.result import ValidationResult
 MOST_MEASURED = 10_000
 """Each NH costs a search of every sample."""
 LIMITS = (
-    f"Dashed lines are GH {GH_LIMIT:g}, an unusual spectrum, and NH {NH_LIMIT:g}, one with no near neighbour."
+    f"Dashed lines are GH {GH_LIMIT:g}, an unusual spectrum, and NH {NH_LIMIT:g}, one with no near neighbour. "
+    "Both axes have square-root scales."
 )
 
 
@@ -167,8 +168,10 @@ def _gh_nh(
     columns = {"sample": ids[rows], "GH": gh[rows], "NH": nearest[rows], **colouring.columns(groups[rows])}
     # Both are squared distances, and on a linear scale one outlier would flatten the rest.
     points = marks.dots(columns).encode(
-        marks.across("NH", "NH, to the nearest sample", type="sqrt", zero=True),
-        marks.upward("GH", "GH, to the centre", type="sqrt", zero=True),
+        marks.across(
+            "NH", "NH, to the nearest sample", type="sqrt", domain=[0, 1.1 * max(nearest.max(), NH_LIMIT)]
+        ),
+        marks.upward("GH", "GH, to the centre", type="sqrt", domain=[0, 1.1 * max(gh.max(), GH_LIMIT)]),
         tooltip=marks.tips("sample", *colouring.tips, numbers=("GH", "NH")),
         **colouring.channels(),
     )

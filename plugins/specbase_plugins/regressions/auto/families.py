@@ -14,6 +14,8 @@ from specbase_plugins.regressions.pls import GAMMA, Mpls
 LINEAR, LOCAL, KERNEL = "linear", "local", "kernel"
 MOST_FACTORS = 25
 HUBER_LIMIT = 2.0
+NOISES: dict[float | None, tuple[float, ...]] = {2: (1e-4, 1e-3, 1e-2, 1e-1), 8: (1e-6, 1e-5, 1e-4, 1e-3, 1e-2)}
+"""The noise variances that are tried with each reach of the kernel."""
 
 
 class RobustMpls(Mpls):
@@ -63,11 +65,11 @@ def local_grids() -> list[list[Regression]]:
 
 
 def kernel_grids() -> list[list[Regression]]:
-    spaces = [{"space": "pls", "components": 20}, {"space": "pca", "components": 40}]
-    noises = (1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
-    return [
-        [
-            Kernel.model_validate(space | {"whiten": 0.5, "length": 2, "noise": noise})
-            for space, noise in product(spaces, noises)
-        ]
+    """A short reach suits clustered samples, and a long one a smooth curve measured with little noise."""
+    shapes = [
+        Kernel(space="pca", components=40, whiten=0.5, length=2),
+        Kernel(space="pls", components=20, whiten=0.5, length=2),
+        Kernel(space="pls", components=20, whiten=0.5, length=8),
+        Kernel(space="pca", components=15, whiten=1, length=8),
     ]
+    return [[shape.model_copy(update={"noise": noise}) for shape in shapes for noise in NOISES[shape.length]]]

@@ -9,7 +9,6 @@ from specbase.plugin import (
     AT_RANDOM,
     Chain,
     Floats,
-    Indices,
     Regression,
     Split,
     Training,
@@ -22,11 +21,9 @@ from specbase.plugin import (
 from specbase_plugins.regressions.auto import families
 from specbase_plugins.regressions.auto.families import KERNEL, LINEAR, LOCAL
 from specbase_plugins.regressions.auto.views import Scores, band_views, whole_views
+from specbase_plugins.regressions.auto.weighing import blend_weights, thinned_weights
 
 FEWEST_FOR_CURVES = 30
-CELL_TOLERANCE = 0.1
-FAMILY_TOLERANCE = 0.05
-"""A weight falls by a factor of e for each such share by which an error exceeds the best."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,8 @@ class Blend:
 def search(train: Training, effort: int, folds: int, members: int) -> Blend:
     kinds = use_splits(train, folds) | {AT_RANDOM: train.inner_splits(folds)}
     splits = [split for each in kinds.values() for split in each]
-    y = train.y[np.concatenate([test for _, test in splits])]
+    held_out = np.concatenate([test for _, test in splits])
+    y = train.y[held_out]
     with collect_notes():  # they are about the inner fits
         tried = _try_views(train, splits, whole_views(train.spectra, effort), len(train) >= FEWEST_FOR_CURVES)
         if effort > 1:
@@ -59,7 +57,12 @@ def search(train: Training, effort: int, folds: int, members: int) -> Blend:
             tried |= _try_views(
                 train, splits, [half for chain in best for half in band_views(train.spectra, chain)], False
             )
-    weights = _thinned(_weights(tried, y), members)
+    shares = blend_weights(
+        np.array(list(tried.values())) - y, [key.family for key in tried], train.groups[held_out], train.seed
+    )
+    weights = {
+        key: share for key, share in zip(tried, thinned_weights(shares, members).tolist(), strict=True) if share
+    }
     errors = sum(weight * tried[setting] for setting, weight in weights.items()) - y
     stops = np.cumsum([sum(len(test) for _, test in each) for each in kinds.values()])
     return Blend(weights, dict(zip(kinds, np.split(errors, stops[:-1]), strict=True)))
@@ -99,35 +102,3 @@ def _predict(
         for column in range(predicted.shape[2]):
             for model, values in zip(grid, predicted[:, :, column], strict=True):
                 yield Setting(family, chain, model, column == 1), from_root(values, column == 1)
-
-
-def _weights(tried: dict[Setting, Floats], y: Floats) -> dict[Setting, float]:
-    """Average each family's good settings, then weigh the families by how those averages do."""
-    within: list[dict[Setting, float]] = []
-    errors = []
-    for family in dict.fromkeys(setting.family for setting in tried):
-        settings = [setting for setting in tried if setting.family == family]
-        predicted = np.array([tried[setting] for setting in settings])
-        shares = _shares(np.sqrt(np.mean((predicted - y) ** 2, axis=1)), CELL_TOLERANCE)
-        within.append(dict(zip(settings, shares.tolist(), strict=True)))
-        errors.append(rms(shares @ predicted - y))
-    between = _shares(np.array(errors), FAMILY_TOLERANCE).tolist()
-    return {
-        setting: share * own
-        for share, each in zip(between, within, strict=True)
-        for setting, own in each.items()
-    }
-
-
-def _shares(errors: Floats, tolerance: float) -> Floats:
-    weights = np.exp(-(errors - errors.min()) / max(tolerance * errors.min(), 1e-100))
-    return np.asarray(weights / weights.sum())
-
-
-def _thinned(weights: dict[Setting, float], members: int) -> dict[Setting, float]:
-    """A systematic sample of the settings, which keeps the spread of the blend in far fewer fits."""
-    settings, totals = list(weights), np.cumsum(list(weights.values()))
-    drawn: Indices = np.searchsorted(totals, (np.arange(members) + 0.5) / members * totals[-1])
-    return {
-        settings[index]: count / members for index, count in enumerate(np.bincount(drawn).tolist()) if count
-    }
