@@ -20,23 +20,18 @@ def best_of(function, repeats=3):
     return min(times), result
 
 
-def process(*arguments, folder=None):
+def process(*arguments):
     """Run Python with these arguments. Returns seconds, peak MB (NaN on Windows) and its output."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        output, peak = child.stdout.read(), float("nan")
-        if hasattr(os, "wait4"):
-            _, status, usage = os.wait4(child.pid, 0)
-            child.returncode = os.waitstatus_to_exitcode(status)
-            peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    if child.returncode:
-        raise SystemExit(f"Failed with exit code {child.returncode}: {' '.join(command)}")
-    return time.perf_counter() - start, peak, output
+    # A child's peak memory starts at its parent's, so a small process stands between.
+    ran = subprocess.run([sys.executable, __file__, *map(str, arguments)], capture_output=True)
+    if ran.returncode:
+        raise SystemExit(f"Failed: {arguments}\n{ran.stderr.decode()}")
+    seconds, peak = map(float, ran.stderr.split()[-2:])
+    return seconds, peak, ran.stdout
 
 
-def specbase(*arguments, folder=None):
-    return process("-m", "specbase", *arguments, folder=folder)
+def specbase(*arguments):
+    return process("-m", "specbase", *arguments)
 
 
 class Ratios:
@@ -49,3 +44,21 @@ class Ratios:
     def add(self, job, ours, theirs, target=None):
         verdict = "" if target is None else f"{target:>8.3g}" + ("" if theirs / ours >= target else "  MISSED")
         print(f"{job:58}{ours:>9.3f}s{theirs:>11.3f}s{theirs / ours:>8.2f}{verdict}", flush=True)
+
+
+def _measure(arguments):
+    start = time.perf_counter()
+    code = subprocess.call([sys.executable, *arguments])
+    seconds, peak = time.perf_counter() - start, float("nan")
+    if os.name == "posix":
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (
+            1 if sys.platform == "darwin" else 1024
+        )
+    print(seconds, peak / 1e6, file=sys.stderr)
+    return 0 if code in (0, 1) and arguments[0] == "-m" else code  # monitor's 1 is a verdict
+
+
+if __name__ == "__main__":
+    sys.exit(_measure(sys.argv[1:]))

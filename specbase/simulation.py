@@ -34,6 +34,7 @@ BANDS = (
     (970, 1190, 1450, 1930),
     (440, 620, 672),
 )
+MATRIX_EFFECTS = (0.2, 0.1, -0.3, 0.0, -0.3)
 INTERFERENTS = 24
 ROWS_PER_BLOCK = 2000
 
@@ -67,15 +68,15 @@ def simulate(samples: int = 940, channels: int = 1050, *, scans: int = 2, seed: 
     )
     age = random.integers(21, 162, size=samples)
     amounts = _amounts(random, farm, month, cultivar, age)
-    pure = _pure_spectra(random, axis)
-    drift = np.cumsum(random.normal(size=(MONTHS, 8)), axis=0) @ _random_bands(random, axis, 8) * 1.2e-4
+    pure, seen = _pure_spectra(random, axis), _as_the_light_sees(amounts)
+    drift = np.cumsum(random.normal(size=(MONTHS, 8)), axis=0) @ _random_bands(random, axis, 8) * 2e-4
     coarseness = random.normal(size=samples) + 0.5 * random.normal(size=len(FARMS))[farm]
     rounds = []
     for _ in range(scans):
         values = np.empty((samples, channels))
         for start in range(0, samples, ROWS_PER_BLOCK):
             rows = slice(start, start + ROWS_PER_BLOCK)
-            values[rows] = _scan(random, axis, amounts[rows] @ pure, coarseness[rows], drift[month[rows]])
+            values[rows] = _scan(random, axis, seen[rows] @ pure, coarseness[rows], drift[month[rows]])
         rounds.append(Spectra(values, axis, "nm", "absorbance"))
     references: dict[str, Floats] = {
         name: (mean + sd * amounts[:, column] + random.normal(0, error, samples)).clip(0.1).round(2)
@@ -107,6 +108,13 @@ def _amounts(
     ):
         own += spread * random.normal(size=(levels, count))[labels]
     return np.asarray(maturity[:, None] * with_maturity + own * np.sqrt(1 - with_maturity**2))
+
+
+def _as_the_light_sees(amounts: Floats) -> Floats:
+    """Leafy and stemmy grass scatter differently, so a constituent's bands are not linear in its amount."""
+    seen, leafiness = amounts.copy(), np.tanh(amounts[:, len(BANDS) - 1 : len(BANDS)])
+    seen[:, : len(CONSTITUENTS)] *= 1 + leafiness * MATRIX_EFFECTS
+    return seen
 
 
 def _pure_spectra(random: np.random.Generator, axis: Floats) -> Floats:

@@ -58,7 +58,11 @@ def search(train: Training, effort: int, folds: int, members: int) -> Blend:
                 train, splits, [half for chain in best for half in band_views(train.spectra, chain)], False
             )
     shares = blend_weights(
-        np.array(list(tried.values())) - y, [key.family for key in tried], train.groups[held_out], train.seed
+        np.array(list(tried.values())) - y,
+        [key.family for key in tried],
+        [str(key.chain) for key in tried],
+        train.groups[held_out],
+        train.seed,
     )
     weights = {
         key: share for key, share in zip(tried, thinned_weights(shares, members).tolist(), strict=True) if share

@@ -4,27 +4,42 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specbase.plugin import Floats, Indices
+from specbase.plugin import Floats, Indices, Mask
+from specbase_plugins.regressions.lwpls import SD_PER_MAD
 
-TOLERANCE = 0.1
-"""In a family, a weight falls by a factor of e for each such share by which its error exceeds the best."""
-RESAMPLES = 50
+SETTING_TOLERANCE, VIEW_TOLERANCE = 0.05, 0.5
+"""A weight falls by a factor of e for each such share by which an error exceeds the best."""
+RESAMPLES = 30
+GROSS_ERROR_IN_SDS = 5
+TYPICAL_SETTINGS = 50
 
 
-def blend_weights(errors: Floats, families: Sequence[str], groups: Indices, seed: int) -> Floats:
-    """Average each family's good settings, then stack the averages. `errors` is (settings, predictions)."""
-    sizes, names = np.sqrt(np.mean(errors**2, axis=1)), list(dict.fromkeys(families))
-    within = np.zeros((len(names), len(errors)))
-    for shares, name in zip(within, names, strict=True):
-        own = np.array(families) == name
-        shares[own] = np.exp((sizes[own].min() - sizes[own]) / max(TOLERANCE * sizes[own].min(), 1e-100))
-        shares /= shares.sum()
-    # A Bayesian bootstrap over the groups, so that a few odd samples cannot hand one family all the weight.
+def blend_weights(
+    errors: Floats, families: Sequence[str], views: Sequence[str], groups: Indices, seed: int
+) -> Floats:
+    """Weigh the settings of each view, the views of each family, and the families.
+
+    `errors` is (settings, out-of-fold predictions). Pretreatments are weighed gently, because they
+    drift in different ways, and the best one inside the training period is often not the best later.
+    """
+    errors = _without_gross_errors(errors)
+    # A Bayesian bootstrap over the groups, so that a few odd samples cannot decide a mixture.
     codes = np.unique(groups, return_inverse=True)[1]
-    draws = np.random.default_rng(seed).exponential(size=(RESAMPLES, codes.max() + 1))
-    averaged = within @ errors
-    between = np.mean([best_mixture(averaged * np.sqrt(draw[codes])) for draw in draws], axis=0)
-    return np.asarray(between @ within)
+    draws = np.sqrt(np.random.default_rng(seed).exponential(size=(RESAMPLES, codes.max() + 1)))[:, codes]
+
+    def stacked(rows: Floats) -> Floats:
+        return np.asarray(np.mean([best_mixture(rows * draw) for draw in draws], axis=0))
+
+    def family_weights(own: Mask) -> Floats:
+        in_views = [own & view for view in _masks(views) if (own & view).any()]
+        within = np.zeros((len(in_views), len(errors)))
+        for shares, members in zip(within, in_views, strict=True):
+            shares[members] = _shares(errors[members], SETTING_TOLERANCE)
+        averaged = within @ errors
+        return np.asarray((_shares(averaged, VIEW_TOLERANCE) + stacked(averaged)) / 2 @ within)
+
+    by_family = np.array([family_weights(own) for own in _masks(families)])
+    return np.asarray(stacked(by_family @ errors) @ by_family)
 
 
 def best_mixture(errors: Floats) -> Floats:
@@ -42,3 +57,24 @@ def thinned_weights(weights: Floats, members: int) -> Floats:
     totals = np.cumsum(weights)
     drawn = np.searchsorted(totals, (np.arange(members) + 0.5) / members * totals[-1])
     return np.asarray(np.bincount(drawn, minlength=len(weights)) / members)
+
+
+def _without_gross_errors(errors: Floats) -> Floats:
+    """A sample that even the good settings miss by far probably has a wrong lab value, and counts for less."""
+    limit = GROSS_ERROR_IN_SDS * SD_PER_MAD * np.median(np.abs(errors), axis=1).min()
+    typical = np.median(np.abs(errors[np.argsort(_sizes(errors))[:TYPICAL_SETTINGS]]), axis=0)
+    return np.asarray(errors * limit / np.maximum(typical, limit)) if limit > 0 else errors
+
+
+def _shares(errors: Floats, tolerance: float) -> Floats:
+    sizes = _sizes(errors)
+    weights = np.exp((sizes.min() - sizes) / max(tolerance * sizes.min(), 1e-100))
+    return np.asarray(weights / weights.sum())
+
+
+def _sizes(errors: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(errors, axis=1))
+
+
+def _masks(labels: Sequence[str]) -> list[Mask]:
+    return [np.array([label == each for label in labels]) for each in dict.fromkeys(labels)]
