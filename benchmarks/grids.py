@@ -3,7 +3,9 @@
 import contextlib
 import io
 import json
+import logging
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -65,15 +67,14 @@ def cross_validation(ratios, library, strategy, constituents, target):
         folds[fold.test] = number
     times = []
     for way, algorithm in product((fast_cross_validation, plain_loop), (1, 2)):
-        seconds, squares = best_of(
-            lambda: [way(x, y, folds, algorithm) for y in selection.references.values()], 1
-        )
+        each = partial(way, x, folds=folds, algorithm=algorithm)
+        seconds, squares = best_of(lambda each=each: list(map(each, selection.references.values())), 1)
         np.testing.assert_allclose(
             [cell.rmsep for cell in result.cells], np.sqrt(np.ravel(squares) / len(x)), 1e-6
         )
         times.append(seconds)
     ratios.add(
-        f"{strategy} PLS, 705 × 1,050, {len(selection.references)} constituents", ours, min(times), target
+        f"{strategy} PLS, 705 × 1,050, {len(selection.references)} constituent(s)", ours, min(times), target
     )
 
 
@@ -96,6 +97,7 @@ def plain_loop(x, y, folds, algorithm):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     table = Ratios("ikpls")
     with TemporaryDirectory() as scratch:
         small = library_of(scratch, 705)

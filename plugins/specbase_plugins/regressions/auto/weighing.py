@@ -7,7 +7,7 @@ import numpy as np
 from specbase.plugin import Floats, Indices, Mask
 from specbase_plugins.regressions.lwpls import SD_PER_MAD
 
-SETTING_TOLERANCE, VIEW_TOLERANCE = 0.05, 0.5
+SETTING_TOLERANCE, VIEW_TOLERANCE = 0.05, 0.2
 """A weight falls by a factor of e for each such share by which an error exceeds the best."""
 RESAMPLES = 30
 GROSS_ERROR_IN_SDS = 5
