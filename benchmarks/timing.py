@@ -34,11 +34,17 @@ def specbase(*arguments):
     return process("-m", "specbase", *arguments)
 
 
+def machine():
+    return (
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    )
+
+
 class Ratios:
     """Prints each comparison as it is made."""
 
     def __init__(self, peer):
-        print(f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+        print(machine())
         print(f"{'job':58}{'specbase':>10}{peer:>12}{'ratio':>8}{'target':>8}")
 
     def add(self, job, ours, theirs, target=None):

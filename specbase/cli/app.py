@@ -1,5 +1,7 @@
 """The `specbase` command."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Annotated
 
@@ -42,5 +44,8 @@ for _module in _IN_ORDER_OF_USE:
 
 
 def main() -> None:
+    # Imports make many lasting objects. Searching them for garbage took a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Wildcards are expanded by the import itself; Click would also expand `--where` text on Windows.
     app(prog_name="specbase", windows_expand_args=False)
