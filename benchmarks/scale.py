@@ -18,7 +18,7 @@ from specbase.simulation import simulate
 
 UNKNOWNS = 200
 GIVEN = "given:field=part,train=old,test=new"
-# Each job as a command and as a call. The ones in MAIN may take 11 times as long on ten times the spectra.
+# Each job as a command and as a call. Those in MAIN have targets for memory and for growth (11 times for ten).
 MAIN = {
     "import": ("import scans.csv", "import_files(['scans.csv'])"),
     "status": ("status", "status()"),
@@ -78,7 +78,7 @@ def run(rows, channels, jobs, earlier):
         script = SCRIPT.format(call=call.format(first=first), plots=", plots" * ("plots" in call))
         _, own_peak, output = process("-c", script)
         growth = f"{seconds / earlier[job]:7.1f}×" if job in earlier else " " * 8
-        missed = "  OVER" * (max(peak, own_peak) > 3 * spectra + 300)
+        missed = "  OVER" * (job in MAIN and max(peak, own_peak) > 3 * spectra + 300)
         print(
             f"{job:20}{seconds:8.2f}s{peak:9.0f}{growth}{float(output):8.2f}s{own_peak:9.0f}{missed}",
             flush=True,

@@ -32,6 +32,14 @@ def announce(text: str) -> None:
     _announcements.get()(text)
 
 
+def announce_pairs(method: str, pairs: int, seconds_each: float) -> None:
+    """Estimate a method that compares all pairs of samples, before it starts, if the wait will be long."""
+    if (minutes := pairs * seconds_each / 60) >= 0.5:
+        announce(
+            f"{method} compares {pairs:,} pairs of samples, which takes roughly {max(1, round(minutes))} min."
+        )
+
+
 def progress(description: str, total: int | None) -> AbstractContextManager[Advance]:
     """`with progress("Reading", 10) as advance:` and then `advance(1)` for each step."""
     return _bar.get()(description, total)

@@ -7,7 +7,11 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TextIO
+
+import numpy as np
+from pydantic_core import to_json
 
 from specbase.core.errors import InputError
 from specbase.core.files import replacing
@@ -17,6 +21,7 @@ TABLE_SUFFIXES = (".csv", ".xlsx")
 _FORMULA = re.compile(r"'*(?![+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z)[=+\-@\t\r].", re.DOTALL)
 
 Rows = Iterable[Sequence[object]]
+"""A row may end in an array of finite numbers, which fills a column for each."""
 
 
 def escape(text: str) -> str:
@@ -47,14 +52,19 @@ def write_table(path: Path | str, headers: Sequence[str], rows: Rows) -> None:
 
 
 def write_csv(stream: TextIO, headers: Sequence[str], rows: Rows) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(escape, headers))
-    writer.writerows([escape(cell) if isinstance(cell, str) else cell for cell in _plain(row)] for row in rows)
+    # The writer hands each line back, so that a spectrum can be added. It quotes both kinds of line break.
+    line_of = csv.writer(SimpleNamespace(write=lambda line: line[:-2]), lineterminator="\r\n").writerow
+    for row in chain([headers], rows):
+        cells, spectrum = _parts(row)
+        stream.write(line_of(escape(cell) if isinstance(cell, str) else cell for cell in cells))
+        # JSON has the same shortest exact digits as repr, and is written several times faster.
+        stream.write(f",{to_json(spectrum)[1:-1].decode()}\n" if spectrum else "\n")
 
 
-def _plain(row: Sequence[object]) -> list[str | float | None]:
-    # Nearly every cell of a spectrum is an ordinary float, so those skip the call.
-    return [cell if type(cell) is float and cell == cell else _plain_cell(cell) for cell in row]
+def _parts(row: Sequence[object]) -> tuple[list[str | float | None], list[float]]:
+    if row and isinstance(row[-1], np.ndarray):
+        return _parts(row[:-1])[0], row[-1].tolist()
+    return [cell if type(cell) is float and cell == cell else _plain_cell(cell) for cell in row], []
 
 
 def _plain_cell(cell: object) -> str | float | None:
@@ -81,7 +91,7 @@ def _write_xlsx(path: Path, headers: Sequence[str], rows: Rows) -> None:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 1)
         for number, row in enumerate(chain([headers], rows)):
-            for column, cell in enumerate(_plain(row)):
+            for column, cell in enumerate(chain(*_parts(row))):
                 if cell is None or cell == "":
                     continue
                 if isinstance(cell, str) or math.isinf(cell):

@@ -103,7 +103,7 @@ class _Table:
             ]
             spectra = contents.view.spectra(contents.scans.take(part), channels)
             for key, values, *cells in zip(contents.ids[owners], spectra, *columns, strict=True):
-                yield [key, instrument.name, instrument.unit, instrument.signal, *cells, *values.tolist()]
+                yield [key, instrument.name, instrument.unit, instrument.signal, *cells, values]
 
     def sample_rows(self, samples: Indices) -> Iterator[list[Any]]:
         for row in samples.tolist():

@@ -30,11 +30,11 @@ def write_jcamp(
 
 
 def _block(number: int, headers: Sequence[str], axis: Sequence[str], row: Sequence[Any]) -> Iterator[str]:
-    values = row[len(headers) :]
     yield from (f"##TITLE={_plain(row[0])}", "##JCAMP-DX=5.01", "##DATA TYPE=INFRARED SPECTRUM")
     yield from (f"##BLOCK_ID={number}", "##ORIGIN=specbase", "##OWNER=")
     yield _columns(headers, row)
     if axis:
+        values = row[-1].tolist()
         yield f"##XUNITS={_X_UNITS.get(row[2], 'ARBITRARY UNITS')}"
         yield f"##YUNITS={_Y_UNITS.get(row[3], 'ARBITRARY UNITS')}"
         yield from ("##XFACTOR=1", "##YFACTOR=1", f"##FIRSTX={axis[0]}", f"##LASTX={axis[-1]}")

@@ -6,13 +6,16 @@ from typing import Self
 import numpy as np
 
 from specbase.core.arrays import Floats, Indices, State
+from specbase.core.feedback import announce_pairs, progress
 from specbase.numerics.factors import FactorModel
 from specbase.numerics.products import BLOCK_VALUES, cross_products, gram_matrix, project
-from specbase.numerics.threads import blocks, in_parallel
+from specbase.numerics.threads import blocks, cores, in_parallel
 
 EXPLAINED = 0.99
 GH_LIMIT = 3.0
 NH_LIMIT = 0.6
+TILE_ROWS = 512
+SECONDS_PER_NH_PAIR = 1.2e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,18 +90,23 @@ def nh(training: Floats, scores: Floats, excluded: tuple[Indices, Indices] | Non
 
     `excluded` gives the groups of the training rows and of these rows: a row's own group does not count.
     """
-    lengths = squared_lengths(training)
+    # One product gives |t|² − 2 s·t, in tiles that stay in the processor's cache.
+    left, right = np.c_[scores, np.ones(len(scores))], np.c_[-2 * training, squared_lengths(training)]
+    nearest = np.full(len(scores), np.inf)
+    announce_pairs("NH", len(scores) * len(training), SECONDS_PER_NH_PAIR / cores())
+    with progress("Nearest neighbours", len(scores)) as advance:
 
-    def least(block: slice) -> Floats:
-        distances = scores[block] @ training.T
-        distances *= -2
-        distances += lengths
-        if excluded is not None:
-            distances[excluded[1][block, None] == excluded[0]] = np.inf
-        return np.asarray(distances.min(axis=1))
+        def search(block: slice) -> None:
+            for first in range(0, len(training), TILE_ROWS):
+                tile = slice(first, first + TILE_ROWS)
+                distances = right[tile] @ left[block].T
+                if excluded is not None:
+                    distances[excluded[0][tile, None] == excluded[1][block]] = np.inf
+                np.minimum(nearest[block], distances.min(axis=0), out=nearest[block])
+            advance(block.stop - block.start)
 
-    parts = in_parallel(least, blocks(len(scores), max(8, BLOCK_VALUES // 8 // len(training))))
-    return np.maximum(np.concatenate([np.empty(0), *parts]) + squared_lengths(scores), 0)
+        in_parallel(search, blocks(len(scores), TILE_ROWS))
+    return np.asarray(np.maximum(nearest + squared_lengths(scores), 0))
 
 
 def fit_pcr(x: Floats, y: Floats, factors: int) -> list[FactorModel]:

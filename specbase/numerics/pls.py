@@ -114,7 +114,13 @@ def _predict_by_cross_products(
 ) -> None:
     """Each training set's E′E is that of all the rows, less that of the rows left out."""
     centre, factors = x.mean(axis=0), parts[0].shape[2]
-    total = cross_products(x, centre)
+    left_out = [np.flatnonzero(np.bincount(train, minlength=len(x)) == 0) for train, _ in splits]
+    kept: list[Floats] = []
+    times_left_out = np.bincount(np.concatenate(left_out), minlength=len(x))
+    if (times_left_out == 1).all() and len(splits) * x.shape[1] < len(x) // 2:
+        # The folds' own products add up to the total, and are small beside the spectra.
+        kept = in_parallel(lambda rows: cross_products(x, centre, rows), left_out)
+    total = np.sum(kept, axis=0) if kept else cross_products(x, centre)
     floor = _floor(np.diag(total).copy(), centre, len(x))
 
     def predict(index: int) -> None:
@@ -122,8 +128,8 @@ def _predict_by_cross_products(
         f = _centred(y[train])
         sums = _transposed_product(x, centre, train, np.c_[np.ones(len(train)), f])
         shift = sums[0] / len(train)
-        left_out = np.flatnonzero(np.bincount(train, minlength=len(x)) == 0)
-        products = read_only(total - cross_products(x, centre, left_out) - np.outer(sums[0], shift))
+        own = kept[index] if kept else cross_products(x, centre, left_out[index])
+        products = read_only(total - own - np.outer(sums[0], shift))
         for column, y_mean in enumerate(y[train].mean(axis=0)):
             moments = np.array([sums[column + 1], np.diag(products)])
             model = _extract(

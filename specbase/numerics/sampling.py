@@ -3,7 +3,7 @@
 import numpy as np
 
 from specbase.core.arrays import Floats, Indices
-from specbase.core.feedback import progress
+from specbase.core.feedback import announce_pairs, progress
 from specbase.numerics.pca import nh, squared_lengths
 from specbase.numerics.products import BLOCK_VALUES
 from specbase.numerics.threads import blocks, in_parallel
@@ -14,6 +14,7 @@ def kennard_stone(points: Floats, count: int, known: Floats | None = None) -> In
 
     With nothing known it starts from the two points that are farthest apart.
     """
+    announce_pairs("Kennard–Stone", min(count, len(points)) * len(points), 5e-10 * (5 + points.shape[1]))
     centre = points.mean(axis=0)
     points = points - centre
     lengths = squared_lengths(points)

@@ -11,7 +11,7 @@ from specbase.core.spectra import Spectra
 from specbase.core.tabular import Table, Tabular
 from specbase.routine.intake import Intake
 from specbase.routine.model import Model, Part
-from specbase.routine.predict import predict_block
+from specbase.routine.predict import predict_blocks
 from specbase.routine.predictions import Predicted, Predictions
 
 BANDS = 20
@@ -79,7 +79,7 @@ def explain_block(
     constituents: Sequence[str],
 ) -> Iterator[Explanation]:
     parts = [model.part(name) for name in constituents] or list(model.parts.values())
-    predictions = Predictions(model.label, [predict_block(model, samples, spectra, source, instrument)])
+    predictions = Predictions(model.label, predict_blocks(model, samples, spectra, source, instrument))
     issued = {(each.sample_id, each.constituent): each for each in predictions.document.predictions}
     intake = Intake.of(model, spectra, samples.ids, instrument)
     for row, sample_id in enumerate(samples.ids.tolist()):

@@ -31,6 +31,9 @@ class Intake:
         spectra = conform(_cropped(spectra, expected), expected)
         return cls(model, spectra if transfer is None else onto_axis(spectra, model.expects()), ids, transfer)
 
+    def take(self, rows: slice) -> "Intake":
+        return Intake(self.model, self.spectra.take(rows), self.ids[rows], self.transfer)
+
     def view(self, number: int) -> Spectra:
         if number not in self._seen:
             spectra = self.model.views[number].chain.apply(self.spectra, self.ids)

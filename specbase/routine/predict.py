@@ -9,15 +9,19 @@ import numpy as np
 from specbase.core.arrays import Floats, Mask, Texts
 from specbase.core.dates import days_of
 from specbase.core.errors import InputError
+from specbase.core.feedback import announce_pairs, progress
 from specbase.core.formula import Formula
 from specbase.core.regression import checked_prediction, flag_texts
 from specbase.core.samples import Samples
 from specbase.core.spectra import Spectra
+from specbase.numerics.pca import SECONDS_PER_NH_PAIR
+from specbase.numerics.threads import cores
 from specbase.routine.domain import FAR_OUTSIDE, Distances
 from specbase.routine.intake import Intake
 from specbase.routine.model import SCREEN, Model, Part
 from specbase.routine.predictions import Block, Column
 
+BLOCK_VALUES = 2**21
 NORMAL_90 = 1.6448536269514722
 RANGES_BEYOND, RANGES_BEYOND_IF_UNUSUAL = 2.0, 0.5
 """A value is withheld when it lies this many calibrated ranges outside the range."""
@@ -25,27 +29,38 @@ SHORTEST_GRACE, LONGEST_GRACE = timedelta(days=7), timedelta(days=730)
 LATE = "dated well after the samples behind the interval, which may be too narrow"
 
 
-def predict_block(
+def predict_blocks(
     model: Model, samples: Samples, spectra: Spectra, source: str, instrument: str | None = None
-) -> Block:
-    """Predict every constituent for spectra of one axis."""
+) -> list[Block]:
+    """Predict every constituent for spectra of one axis, in blocks that keep the memory small."""
     try:
         intake = Intake.of(model, spectra, samples.ids, instrument)
     except InputError as error:
         raise InputError(f"{source}: {error}" if source else str(error)) from error
-    distances = _distances(intake)
+    pairs = len(spectra) * sum(len(view.domain.scores) for view in model.views if view.domain)
+    announce_pairs("NH", pairs, SECONDS_PER_NH_PAIR / cores())
+    step, dates, blocks = max(1, BLOCK_VALUES // spectra.channels), samples.column("date"), []
+    with progress("Predicting", len(spectra)) as advance:
+        for rows in (slice(start, start + step) for start in range(0, max(len(spectra), 1), step)):
+            blocks.append(_predict(intake.take(rows), dates[rows], spectra.values[rows], source))
+            advance(len(blocks[-1].ids))
+    return blocks
+
+
+def _predict(intake: Intake, dates: Texts, given: Floats, source: str) -> Block:
+    model, distances = intake.model, _distances(intake)
     screen = model.views[SCREEN].domain
     assert screen is not None
     faults = screen.faults(intake.view(SCREEN).values, distances[SCREEN])
-    late = _late(model, samples.column("date"))
+    late = _late(model, dates)
     columns = {
         name: _column(intake, part, distances.get(part.record.view, distances[SCREEN]), faults, late)
         for name, part in model.parts.items()
     }
     for derived in model.header.derived:
         columns[derived.name] = _derived_column(Formula.parse(derived.formula), columns)
-    digests = [hashlib.sha256(row).hexdigest()[:32] for row in spectra.values]
-    return Block(samples.ids, columns, source, digests)
+    digests = [hashlib.sha256(row).hexdigest()[:32] for row in given]
+    return Block(intake.ids, columns, source, digests)
 
 
 def _distances(intake: Intake) -> dict[int, Distances]:

@@ -20,7 +20,7 @@ from specbase.routine.choosing import RANDOM_SHARE, ChoiceMethod, ChoicesDocumen
 from specbase.routine.explain import ExplanationsDocument, explain_block
 from specbase.routine.model import Model
 from specbase.routine.monitor import Monitoring, monitor
-from specbase.routine.predict import predict_block
+from specbase.routine.predict import predict_blocks
 from specbase.routine.predictions import Predictions
 from specbase.routine.shelf import Shelf, is_model_file, require_model_name
 from specbase.routine.succession import Calibrated, compare_versions, inherited_where, stored_repeatability
@@ -117,8 +117,9 @@ class Season(Studies):
         with use_cores(jobs):
             unknowns = self._unknowns(loaded, files, ids, where, instrument, as_of, reading)
             blocks = [
-                predict_block(loaded, each.samples, each.spectra, each.source, each.instrument)
+                block
                 for each in unknowns
+                for block in predict_blocks(loaded, each.samples, each.spectra, each.source, each.instrument)
             ]
         note_calibration_samples(loaded, (name for each in unknowns for name in each.samples.ids.tolist()))
         predictions = Predictions(loaded.label, blocks)

@@ -10,7 +10,7 @@ from specbase.core.training import splits_of
 from specbase.numerics import local, pls
 from specbase.numerics.local import LocalCell, local_predictions
 from specbase.numerics.neighbours import correlations_with, nearest, nearest_sets
-from specbase.numerics.pca import Pca
+from specbase.numerics.pca import Pca, nh
 from specbase.numerics.threads import blocks, in_parallel, use_cores
 
 seeds, gammas = st.integers(0, 10_000), st.sampled_from([0, 1, 2])
@@ -36,6 +36,21 @@ def test_every_form_of_cross_validation_equals_nipals(monkeypatch, form, gamma):
     for column in range(2):
         expected = [plain.pls_predictions(x[a], values[a, column], x[b], 8, gamma) for a, b in splits]
         assert_allclose(found[:, column], np.vstack(expected), atol=1e-8)
+
+
+@pytest.mark.parametrize("gamma", [0, 1])
+def test_the_folds_of_a_tall_library_share_their_cross_products(monkeypatch, gamma):
+    monkeypatch.setattr(pls, "_cheapest_form", lambda *job: "cross-products")
+    (x, y), splits = mixtures(400, 20), splits_of(np.arange(400) % 4)
+    expected = np.vstack([plain.pls_predictions(x[a], y[a], x[b], 8, gamma) for a, b in splits])
+    assert_allclose(pls.cross_predict_pls(x, y[:, None], splits, 8, gamma)[:, 0], expected, atol=1e-8)
+
+
+def test_nh_is_the_least_distance_to_another_group_across_tiles():
+    points, groups = np.random.default_rng(0).normal(size=(1300, 4)), np.arange(1300) // 2
+    distances = np.sum((points[:, None] - points) ** 2, axis=2)
+    expected = np.where(groups[:, None] == groups, np.inf, distances).min(axis=1)
+    assert_allclose(nh(points, points, (groups, groups)), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("form", ["gram", "one-pass", "cross-products"])

@@ -71,7 +71,7 @@ def test_wavenumbers_run_from_high_to_low(tmp_path, unit, is_descending):
     plots.correlation(selection).save(tmp_path / "figure.svg")
     labels = ElementTree.parse(tmp_path / "figure.svg").iterfind(".//{*}text")
     left = {each.text: float(each.get("transform").partition("(")[2].split(",")[0]) for each in labels}
-    assert (left["2000"] < left["1000"]) == is_descending
+    assert (left["2000"] < left["1500"]) == is_descending
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,13 @@ def test_a_model_equals_its_recipe_and_outlives_every_change_to_the_library(lab,
         assert after.to_frame().equals(before.to_frame())
 
 
+def test_predicting_in_blocks_changes_nothing(lab, monkeypatch):
+    lab.library.calibrate("grass", "local:k=40")
+    whole = lab.library.predict("grass").to_frame()
+    monkeypatch.setattr("specbase.routine.predict.BLOCK_VALUES", 120 * 40)
+    pd.testing.assert_frame_equal(lab.library.predict("grass").to_frame(), whole)
+
+
 def test_versions_are_frozen_and_record_their_origin(lab):
     lab.library.calibrate("grass", "pls:3", where="farm!=East")
     lab.library.calibrate("grass")

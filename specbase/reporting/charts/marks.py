@@ -22,7 +22,7 @@ GREY, INK = "#bbbbbb", "#444444"
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3), (12, 3), (1, 4))
 
-AXIS_TITLES = {"nm": "Wavelength (nm)", "cm-1": "Wavenumber (cm⁻¹)", "unknown": "Axis position (unit unknown)"}
+AXIS_TITLES = {"nm": "Wavelength (nm)", "cm-1": "Wavenumber (1/cm)", "unknown": "Axis position (unit unknown)"}
 SIGNAL_TITLES = {"unknown": "Signal (as imported)", "other": "Signal (as imported)"}
 DATE_FORMATS = {"year": "%Y", "month": "%Y-%m", "week": "%Y-%m-%d", "day": "%Y-%m-%d"}
 
