@@ -35,9 +35,13 @@ def matern_product(points: Floats, centres: Floats, weights: Floats) -> Floats:
 
 def fit_dual(points: Floats, centres: Floats, y: Floats, noises: Sequence[float]) -> Floats:
     """The centres' weights (centres, noises) for centred y. With fewer centres than points it is low-rank."""
+    from specbase.numerics.kernels.cholesky import solve_shifted
+
     own = matern(centres, centres)
     if len(centres) == len(points):
-        return np.column_stack([np.linalg.solve(own + noise * np.eye(len(own)), y) for noise in noises])
+        weights = np.empty((len(noises), len(y)))
+        solve_shifted(own, np.array(noises, dtype=float), np.array(y), weights)
+        return weights.T
 
     def accumulate(rows: slice) -> tuple[Floats, Floats]:
         products, sums = np.zeros_like(own), np.zeros(len(own))

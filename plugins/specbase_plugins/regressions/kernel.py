@@ -38,7 +38,7 @@ class Kernel(Regression):
     components: int = Field(40, ge=1, le=200, description="How many scores")
     whiten: float | None = Field(None, ge=0, le=1, description="Divide each score by its SD to this power")
     length: float | None = Field(
-        None, gt=0, description="The kernel's reach, in typical distances from the mean"
+        None, ge=0.01, description="The kernel's reach, in typical distances from the mean"
     )
     noise: float | None = Field(None, ge=1e-9, description="The noise variance, as a share of the kernel's")
     landmarks: int = Field(
