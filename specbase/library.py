@@ -85,11 +85,11 @@ class Library(Season):
             return selecting.select(view, where, constituents, instrument, analysed, ids)
 
     def scans(
-        self, where: Where = (), instrument: str | None = None, as_of: AsOf = None
+        self, where: Where = (), instrument: str | None = None, as_of: AsOf = None, repeats_only: bool = False
     ) -> tuple[Texts, Spectra]:
-        """Every single scan of the samples that `select` gives, with its sample's id."""
+        """Every single scan of the samples that `select` gives, or of those with several, with its id."""
         with self.store.reading(as_of) as view:
-            return selecting.each_scan(view, where, instrument)
+            return selecting.each_scan(view, where, instrument, repeats_only)
 
     def exclusions(self, as_of: AsOf = None) -> dict[str, str]:
         """The excluded samples, each with its reason."""

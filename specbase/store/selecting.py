@@ -50,9 +50,11 @@ def select(
     )
 
 
-def each_scan(view: View, where: Where, instrument: str | None) -> tuple[Texts, Spectra]:
+def each_scan(view: View, where: Where, instrument: str | None, repeats_only: bool) -> tuple[Texts, Spectra]:
     contents = Contents(view)
     source, chosen = _Choice(contents, where, None).scans_of(instrument)
+    if repeats_only:
+        chosen &= np.bincount(contents.owners[chosen], minlength=len(contents))[contents.owners] > 1
     scans = contents.scans.take(chosen)
     return scans.sample_id, spectra_of(source, view.spectra(scans, len(source.array("axis"))))
 

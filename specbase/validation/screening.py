@@ -69,7 +69,7 @@ class Screening(Tabular):
 
 def screen(
     selection: Selection,
-    scans: tuple[Texts, Spectra],
+    repeat_scans: tuple[Texts, Spectra],
     pretreat: str | None = None,
     distance: Distance = "gh",
     limit: float = GH_LIMIT,
@@ -79,9 +79,10 @@ def screen(
         note(text)
     chain = distance_chain(selection.spectra) if pretreat is None else parse_chain(pretreat)
     fitted, spectra = chain.fit(selection.spectra, selection.samples.ids)
+    ids, repeats = repeat_scans
     findings = (
         *_outliers(spectra.values, selection.samples.ids, distance, limit, components),
-        *_disagreeing_scans(scans[0], fitted.apply(scans[1], scans[0]).values, spectra.values),
+        *(_disagreeing_scans(ids, fitted.apply(repeats, ids).values, spectra.values) if len(ids) else ()),
         *_duplicates(selection),
         *_similar_labels(selection.samples),
     )
@@ -113,20 +114,17 @@ def _disagreeing_scans(ids: Texts, scans: Floats, means: Floats) -> Iterator[Fin
     """Scans far more spread than is usual for a sample or, with few repeats, than the samples themselves."""
     codes = first_seen_codes(ids)
     counts, first = np.bincount(codes), np.unique(codes, return_index=True)[1]
-    repeated = np.flatnonzero(counts > 1)
-    if not len(repeated):
-        return
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
-    spreads = np.sqrt([np.var(scans[members[code]], axis=0, ddof=1).sum() for code in repeated.tolist()])
+    spreads = np.sqrt([np.var(scans[members[code]], axis=0, ddof=1).sum() for code in range(len(counts))])
     usual, what = np.median(spreads), "the usual spread of a sample's scans"
     limit: float = SCAN_LIMIT_IN_MEDIANS
-    if len(repeated) < FEWEST_REPEATED_SAMPLES or not usual:
+    if len(counts) < FEWEST_REPEATED_SAMPLES or not usual:
         usual, what, limit = (
             np.sqrt(np.median(squared_lengths(means - means.mean(axis=0)))),
             "the spread between samples",
             0.5,
         )
-    for code, spread in zip(repeated.tolist(), spreads.tolist(), strict=True):
+    for code, spread in enumerate(spreads.tolist()):
         if usual and spread > limit * usual:
             message = f"its {counts[code]} scans differ by {spread / usual:.1f} times {what}"
             yield Finding(

@@ -45,7 +45,7 @@ class Studies(ABC):
 
     @abstractmethod
     def scans(
-        self, where: Where = (), instrument: str | None = None, as_of: AsOf = None
+        self, where: Where = (), instrument: str | None = None, as_of: AsOf = None, repeats_only: bool = False
     ) -> tuple[Texts, Spectra]: ...
 
     def split(
@@ -124,5 +124,5 @@ class Studies(ABC):
     ) -> Screening:
         """Look for outliers, disagreeing scans, duplicate spectra and near-equal labels. Nothing is removed."""
         selection = self.select(where, None, instrument, as_of)
-        scans = self.scans(where, selection.instrument, selection.revision)
+        scans = self.scans(where, selection.instrument, selection.revision, repeats_only=True)
         return screen(selection, scans, pretreat, distance, limit, components)

@@ -88,7 +88,7 @@ def _add_instrument(
     page.figure(timeline.holdings, selection.samples)
     page.figure(references, labs)
     with collect_notes():  # they are the selection's, listed above
-        found = screen(selection, library.scans(tests, name, selection.revision)).findings
+        found = screen(selection, library.scans(tests, name, selection.revision, repeats_only=True)).findings
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in Counter(each.kind for each in found).items())
     yield Finding(
         name,
