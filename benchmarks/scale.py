@@ -17,6 +17,7 @@ from timing import machine, process, specbase
 from specbase.simulation import simulate
 
 UNKNOWNS = 200
+BATCH = 100_000  # `predict` gets all the samples, up to this many
 GIVEN = "given:field=part,train=old,test=new"
 # Each job as a command and as a call. Those in MAIN have targets for memory and for growth (11 times for ten).
 MAIN = {
@@ -26,7 +27,10 @@ MAIN = {
     "validate farm mpls": ("validate --strategy farm", "validate('farm')"),
     "validate local": (f"validate --strategy {GIVEN} --model local", f"validate('{GIVEN}', 'local')"),
     "calibrate": ("calibrate grass --where part=old", "calibrate('grass', where='part=old')"),
-    "predict all": ("predict grass -o out.csv", "predict('grass').write('out.csv')"),
+    "predict": (
+        "predict grass --where batch=0 -o out.csv",
+        "predict('grass', where='batch=0').write('out.csv')",
+    ),
 }
 OTHERS = {
     "list": ("list", "samples()"),
@@ -62,7 +66,11 @@ def write_library(rows, channels):
     simulated, from_end = simulate(rows, channels, scans=1), np.arange(rows)[::-1]
     part = np.select([from_end < UNKNOWNS, from_end < 2 * UNKNOWNS], ["new", "waiting"], "old")
     write_scans(
-        "scans.csv", simulated, part=part, CP=np.where(part == "waiting", np.nan, simulated.references["CP"])
+        "scans.csv",
+        simulated,
+        part=part,
+        batch=from_end // BATCH,
+        CP=np.where(part == "waiting", np.nan, simulated.references["CP"]),
     )
     return simulated.samples.ids[0]
 

@@ -17,6 +17,7 @@ from specbase.store.folder import CATALOGUE
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _SYSTEM_FILE = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
+_PROSE_FILE = re.compile(r"(read_?me|licen[cs]e)(\.txt|\.md)?", re.IGNORECASE)
 
 
 def find_sources(paths: Paths, options: ReadOptions) -> list[tuple[Path, Reader]]:
@@ -25,22 +26,23 @@ def find_sources(paths: Paths, options: ReadOptions) -> list[tuple[Path, Reader]
     files = {file.resolve(): file for path in given for file in _files_of(path)}
     if options.mask is not None:
         files.pop(options.mask.resolve(), None)
-    readers = {file: _reader_for(file, options) for file in files.values()}
-    sources = [(file, reader) for file, reader in readers.items() if reader is not None]
-    # A cube's data file has no format of its own, and is read through the header beside it.
-    stems = {file.with_suffix("") for file, _ in sources}
-    unread = [file for file, reader in readers.items() if reader is None]
-    unread = [file for file in unread if not {file, file.with_suffix("")} & stems or file not in given]
+    sources: list[tuple[Path, Reader]] = []
+    covered: set[Path] = set()
+    for resolved, file in files.items():
+        is_wanted = resolved not in covered and (file in given or not _PROSE_FILE.fullmatch(file.name))
+        if is_wanted and (reader := _reader_for(file, options)):
+            sources.append((file, reader))
+            covered |= {resolved, *(companion.resolve() for companion in reader.companions(file))}
+    unread = [file for resolved, file in files.items() if resolved not in covered]
     if refused := [file for file in unread if file in given or not sources]:
         raise InputError(
             f"{name_some(refused)}: no reader knows this format. Export it as CSV or JCAMP-DX, or "
-            f"name a reader "
-            "with --reader; `specbase plugins list` shows them."
+            "name a reader with --reader; `specbase plugins list` shows them."
         )
     if not sources:
         raise InputError(f"There are no files in {name_some(given) or 'the list'}. Name a file to read.")
     if unread:
-        note(f"Passed over what no reader knows: {name_some(unread)}.")
+        note(f"Passed over what is in no known format: {name_some(unread)}.")
     return sources
 
 

@@ -150,6 +150,7 @@ def test_folders_wildcards_and_a_dry_run(library, refused, tmp_path):
     scans(folder / "a.csv", "id", "A")
     scans(folder / "june" / "b.csv", "id", "B")
     (folder / "~$a.xlsx").write_bytes(b"\0")
+    (folder / "README.txt").write_text("Week 12, by the day shift.\nDo not edit.\n")
     assert library.import_files(folder / "*.csv", dry_run=True).new_scans == 1
     refused("no file", folder / "*.spc")
     assert not library.path.exists()

@@ -1,6 +1,7 @@
 """Finds the headers that are positions on an axis, such as 1100, X1100 or 1100_nm."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +43,8 @@ def find_channels(headers: Sequence[str], mark: str = ".") -> list[Channels]:
     """Each set of like headers that forms an axis. `mark` is the decimal mark of the values below them."""
     families: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for column, header in enumerate(headers):
-        if len(header) < 80 and (match := _HEADER.fullmatch(header.lower().lstrip("#' "))):
+        plain = unicodedata.normalize("NFKC", header) if header.isdecimal() else header  # full-width digits
+        if len(header) < 80 and (match := _HEADER.fullmatch(plain.lower().lstrip("#' "))):
             families[match["prefix"], match["suffix"]][column] = match["number"]
     exported = is_exported(headers)
     found = []
