@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
@@ -22,6 +23,7 @@ RESTORE = "Run `specbase verify`, and restore the library from a backup."
 
 AnyStored = TypeVar("AnyStored", bound=Stored)
 
+ROWS_PER_INSERT = 1000
 _SETTINGS = "PRAGMA synchronous=EXTRA; PRAGMA cache_spill=OFF; PRAGMA foreign_keys=ON;"
 _SAMPLE_VIEW = """CREATE VIEW sample AS
 SELECT sample_id,
@@ -62,9 +64,12 @@ class Catalogue:
             return list(session.exec(query))
 
     def insert(self, table: type[Stored], rows: Sequence[Row]) -> None:
-        if rows:
-            statement = table.table().insert().compile(self._connection)
-            self._connection.exec_driver_sql(str(statement), list(rows))
+        """Many rows go in one statement, which is quicker than a statement for each."""
+        head, _, marks = str(table.table().insert().compile(self._connection)).partition(" VALUES ")
+        for start in range(0, len(rows), ROWS_PER_INSERT):
+            some = rows[start : start + ROWS_PER_INSERT]
+            statement = f"{head} VALUES {','.join([marks] * len(some))}"
+            self._connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

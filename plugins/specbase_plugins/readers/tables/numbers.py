@@ -78,7 +78,7 @@ class Notation:
         return values
 
     def _plain_numbers(self, line: str) -> list[float]:
-        """Parse as a JSON array. That rounds as float() does, which pandas does not, and is as quick."""
+        """Parse as a JSON array. That rounds as float() does, and is several times as quick."""
         if "r" in line or "l" in line or "_" in line:
             raise ValueError("JSON would take true and false for numbers, and float() would take 1_0")
         if self.mark == ",":
