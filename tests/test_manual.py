@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # `sh` and `python` blocks are run in order, and a block with a title is saved under that name.
 BLOCK = re.compile(
-    r'^```(sh|python|toml|text(?= title))(?: title="(.+)")?\n(.*?)^```', re.DOTALL | re.MULTILINE
+    r'^```(sh|python|toml|text(?= title))(?: title="([^"]+)")?\n(.*?)^```', re.DOTALL | re.MULTILINE
 )
 
 
@@ -26,14 +26,14 @@ def text_of(page):
 @pytest.mark.parametrize(
     "page", ["getting-started", "validating", "season", "figures", "python", "plugins"], ids=str
 )
-def test_the_examples_run(cli, page, tmp_path):
+def test_the_examples_run(cli, page):
     blocks, names = BLOCK.findall(text_of(f"docs/{page}.md")), {}
     assert len(blocks) > 1
     with contextlib.ExitStack() as stack:
         stack.callback(registry.cache_clear)  # forgets the page's plugins
         for language, title, body in blocks:
             if title or language == "python":
-                (tmp_path / (title or "example.py")).write_text(body, encoding="utf-8")
+                Path(title or "example.py").write_text(body, encoding="utf-8")
             if language == "python" and not title:
                 names = runpy.run_path("example.py", names)
             for line in body.splitlines() if language == "sh" else ():

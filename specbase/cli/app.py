@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from specbase.cli.interrupt import stop_soon_after_interrupt
 from specbase.core.version import __version__
 
 _IN_ORDER_OF_USE = (
@@ -47,5 +48,6 @@ def main() -> None:
     # Imports make many lasting objects. Searching them for garbage took a fifth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    stop_soon_after_interrupt()
     # Wildcards are expanded by the import itself; Click would also expand `--where` text on Windows.
     app(prog_name="specbase", windows_expand_args=False)

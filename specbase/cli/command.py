@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import specbase
+from specbase.cli.interrupt import INTERRUPTED
 
 if TYPE_CHECKING:
     from specbase.core.document import Document
 
 CHECK_FAILED = 1
 REFUSED = 2
-INTERRUPTED = 130
 
 _Plugins = Annotated[
     list[Path] | None, typer.Option("--plugin", metavar="FILE.py", help="Load a one-file plugin. Repeats.")

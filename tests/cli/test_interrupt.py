@@ -1,0 +1,48 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from specbase import Library
+from specbase.simulation import simulate
+
+# It blocks the signal's handler for good, as a long numerical call does for a while.
+STUCK = """
+import threading
+from specbase.plugin import Regression, hookimpl
+
+class Stuck(Regression):
+    name = "stuck"
+    def fit(self, train):
+        while True:
+            try:
+                print("fitting", flush=True)
+                threading.Event().wait()
+            except KeyboardInterrupt:
+                pass
+    def predict(self, state, spectra): ...
+
+@hookimpl
+def specbase_methods():
+    return [Stuck]
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_ends_a_command_that_does_not_return(tmp_path):
+    simulate(30, 50).write(tmp_path / "scans.csv", tmp_path / "lab.csv")
+    library = Library(tmp_path / "specbase-library")
+    library.import_files(tmp_path / "*.csv")
+    (tmp_path / "stuck.py").write_text(STUCK)
+    command = [sys.executable, "-m", "specbase", "calibrate", "m", "--model", "stuck", "--plugin", "stuck.py"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline().strip() == b"fitting"
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+        assert b"Stopped." in process.stderr.read()
+    assert not library.models.list().models
