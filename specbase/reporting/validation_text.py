@@ -82,7 +82,7 @@ def _show_constituent(document: ValidationDocument, constituent: str, results: S
             "set": labels,
             "n": [row.n for row in rows],
             "RMSEP": [row.rmsep for row in rows],
-            "bias": [_like(row.bias, row.rmsep) for row in rows],
+            "bias": [signed_like(row.bias, row.rmsep) for row in rows],
             "SEP(C)": [row.sepc for row in rows],
             "slope": [fixed(row.slope) for row in rows],
             "R²": [fixed(row.r2) for row in rows],
@@ -97,7 +97,7 @@ def _show_constituent(document: ValidationDocument, constituent: str, results: S
             show(line, indent=2)
 
 
-def _like(value: float | None, scale: float | None) -> str:
+def signed_like(value: float | None, scale: float | None) -> str:
     """With as many decimals as `scale` is shown with."""
     text = figure(scale)
     return (

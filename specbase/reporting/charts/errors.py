@@ -15,6 +15,7 @@ from specbase.reporting.charts.colouring import Colouring, Levels, require_value
 from specbase.reporting.charts.figure import Figure, NotApplicableError, Panel
 from specbase.reporting.charts.thinning import MOST_POINTS, thin
 from specbase.reporting.console import figure
+from specbase.reporting.validation_text import signed_like
 from specbase.reporting.verdicts import fixed
 from specbase.routine.monitor import Monitoring
 from specbase.store.names import with_unit
@@ -199,4 +200,5 @@ def _columns(errors: Sequence[Errors]) -> int:
 
 def _scores(errors: Errors) -> str:
     scores = error_statistics(errors.reference, errors.predicted)
-    return f"n {scores.n:,}, RMSEP {figure(scores.rmsep)}, bias {figure(scores.bias, 2)}, R² {fixed(scores.r2)}"
+    bias = signed_like(scores.bias, scores.rmsep)
+    return f"n {scores.n:,}, RMSEP {figure(scores.rmsep)}, bias {bias}, R² {fixed(scores.r2)}"

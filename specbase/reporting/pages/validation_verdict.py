@@ -52,7 +52,8 @@ def findings(document: ValidationDocument) -> Iterator[Finding]:
         under = f" under {overall.strategy}" if len(document.provenance.strategies) > 1 else ""
         comparison = compared.get((overall.constituent, overall.strategy, overall.model), "")
         text = " ".join([*_sentences(rows), comparison]).strip()
-        yield Finding(f"{overall.constituent}, {overall.model}{under}", text, _standing(rows))
+        standing = "fail" if _is_useless(overall) else _standing(rows)
+        yield Finding(f"{overall.constituent}, {overall.model}{under}", text, standing)
 
 
 def _calibrations(document: ValidationDocument) -> Iterator[list[SetResult]]:
@@ -66,6 +67,11 @@ def _standing(rows: Sequence[SetResult]) -> Standing:
     return "fail" if False in outcomes else "pass" if True in outcomes else "unknown"
 
 
+def _is_useless(overall: SetResult) -> bool:
+    """Such a calibration can stay within limits that come from its own SECV."""
+    return overall.r2 is not None and overall.r2 <= 0
+
+
 def _sentences(rows: Sequence[SetResult]) -> Iterator[str]:
     *sets, overall = rows
     if not overall.n:
@@ -74,7 +80,7 @@ def _sentences(rows: Sequence[SetResult]) -> Iterator[str]:
     rated = f", which is {overall.williams_class} for their spread" if overall.williams_class else ""
     error = quantity(overall.rmsep, overall.unit)
     yield f"The typical error (RMSEP) of {overall.n:,} predictions is {error}{rated}."
-    if overall.r2 is not None and overall.r2 <= 0:
+    if _is_useless(overall):
         yield "That is no better than giving every sample their mean."
     if len(scored := [row for row in sets if row.n]) > 1:
         worst = max(scored, key=lambda row: row.rmsep or 0)
