@@ -14,7 +14,7 @@ from specbase.core.pretreatment import Pretreatment
 from specbase.core.spectra import Spectra
 from specbase.numerics.threads import blocks, in_parallel
 
-BLOCK_VALUES = 2**18
+BLOCK_VALUES = 2**19
 
 
 @dataclass(frozen=True)
