@@ -40,10 +40,9 @@ def identify(sheets: list[Sheet], options: ImportOptions, view: View) -> list[Id
     for one in found:
         if one.origin == _NUMBERED and not one.sheet.runs and len(one.sheet):
             raise InputError(
-                f"{one.sheet} has no column of sample ids among {name_some(one.sheet.columns)}. Name "
-                f"one with --id, "
-                "or join by a field with --join-on. If its rows are in the same order as a file of scans, "
-                "import the two together with --pair-by-row."
+                f"{one.sheet} has no column of sample ids among {name_some(one.sheet.columns)}. "
+                "Name one with --id, or join by a field with --join-on. If its rows are in the same order "
+                "as a file of scans, import the two together with --pair-by-row."
             )
     found = finished([replace(one, sheet=_without_nameless(one.sheet, options)) for one in found], options)
     return found + [_joined(sheet, found, options, view) for sheet in keys]

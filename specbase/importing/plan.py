@@ -186,9 +186,8 @@ class Plan:
                 f"'{key}' and '{loose[_loosely(key)]}'" for key in unmatched if _loosely(key) in loose
             ]:
                 note(
-                    f"These ids were not joined, as they differ: {name_some(pairs, 4)}. If a pair is "
-                    f"one sample, "
-                    "use `specbase edit rename sample_id OLD NEW`."
+                    f"These ids were not joined, as they differ: {name_some(pairs, 4)}. "
+                    "If a pair is one sample, use `specbase edit rename sample_id OLD NEW`."
                 )
 
     def _hidden_repeats(self) -> list[list[str]]:

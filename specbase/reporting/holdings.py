@@ -131,7 +131,7 @@ def show_verification(verification: "Verification", subject: str) -> None:
     if verification.leftovers:
         show(
             f"Not part of the library, and no fault: {name_some(verification.leftovers)}. An "
-            f"interrupted write leaves such files."
+            "interrupted write leaves such files."
         )
     advice = "is damaged. Restore it, or the files named, from a backup"
     show(f"{subject} {f'is {verification}' if verification.ok else advice}.", bold=True)

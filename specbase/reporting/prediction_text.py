@@ -7,6 +7,7 @@ from specbase.reporting.console import figure, say, show, show_table
 from specbase.reporting.verdicts import fixed
 from specbase.routine.explain import Explanation, ExplanationsDocument
 from specbase.routine.predictions import Predictions
+from specbase.store.names import counted
 
 MOST_ROWS = 2000
 MOST_WIDE_COLUMNS = 6
@@ -50,7 +51,7 @@ def show_predictions(predictions: Predictions, wide: bool) -> None:
 def show_summary(predictions: Predictions, output: Path | None) -> None:
     flagged, withheld = predictions.counts()
     written = f" Wrote {output}." if output else ""
-    counts = f"{len(predictions)} samples: {flagged} flagged, {withheld} withheld"
+    counts = f"{counted(len(predictions), 'sample')}: {flagged} flagged, {withheld} withheld"
     say(f"{predictions.model} predicted {counts}.{written}")
 
 

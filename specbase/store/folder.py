@@ -52,8 +52,8 @@ class Folder:
     def catalogue(self) -> Iterator[Catalogue]:
         if not self.exists():
             raise InputError(
-                f"There is no library at {self.path}. Name one with -L, or start one with `specbase "
-                f"import FILE`."
+                f"There is no library at {self.path}. "
+                "Name one with -L, or start one with `specbase import FILE`."
             )
         with connect(self._engine, self.path / CATALOGUE) as catalogue:
             version = catalogue.rows("PRAGMA user_version")[0][0]

@@ -91,7 +91,7 @@ class _Choice:
                 "See `specbase status`." if len(self.contents) else "Import some with `specbase import FILE`."
             )
             raise InputError(
-                f"There are no samples to use. "
+                "There are no samples to use. "
                 f"{reasons if len(self.contents) else 'The library is empty.'} {advice}"
             )
 
