@@ -196,3 +196,8 @@ def test_a_cell_merged_downwards_holds_for_each_row(read, tmp_path):
     book.active.merge_cells("C3:C4")
     book.save(tmp_path / "book.xlsx")
     assert read(tmp_path / "book.xlsx").columns["farm"] == ["North", "North", ""]
+
+
+def test_a_header_in_full_width_digits_stays_in_the_axis(read, tmp_path):
+    (tmp_path / "scans.csv").write_text("id,１１００,1102,1104\nA,0.1,0.2,0.3\n", encoding="utf-8")
+    assert read(tmp_path / "scans.csv").spectra[0].axis.tolist() == [1100, 1102, 1104]
