@@ -54,7 +54,7 @@ class Simulation:
         write_table(
             scans_path,
             header,
-            ([name, *row] for scan in self.scans for name, row in zip(ids, scan.values.tolist(), strict=True)),
+            (row for scan in self.scans for row in zip(ids, scan.values, strict=True)),
         )
         columns = {**self.samples.fields, **{f"{name} (%)": values for name, values in self.references.items()}}
         write_table(lab_path, ["sample_id", *columns], zip(ids, *columns.values(), strict=True))

@@ -94,6 +94,10 @@ def squared_lengths(rows: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
+def announce_nh(pairs: int) -> None:
+    announce_pairs("NH", pairs, SECONDS_PER_NH_PAIR / cores())
+
+
 def nh(training: Floats, scores: Floats, excluded: tuple[Indices, Indices] | None = None) -> Floats:
     """Each row's least squared distance to a training row, both as `h_scores`.
 
@@ -102,7 +106,7 @@ def nh(training: Floats, scores: Floats, excluded: tuple[Indices, Indices] | Non
     # One product gives |t|² − 2 s·t, in tiles that stay in the processor's cache.
     left, right = np.c_[scores, np.ones(len(scores))], np.c_[-2 * training, squared_lengths(training)]
     nearest = np.full(len(scores), np.inf)
-    announce_pairs("NH", len(scores) * len(training), SECONDS_PER_NH_PAIR / cores())
+    announce_nh(len(scores) * len(training))
     with progress("Nearest neighbours", len(scores)) as advance:
 
         def search(block: slice) -> None:

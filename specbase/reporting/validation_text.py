@@ -5,7 +5,7 @@ from itertools import groupby
 
 from specbase.reporting.calibration_text import show_calibrations
 from specbase.reporting.console import figure, show, show_table
-from specbase.reporting.verdicts import failed_checks, fixed, percent
+from specbase.reporting.verdicts import failed_checks, fixed, percent, signed_like
 from specbase.validation.folds import OVERALL, TRAIN
 from specbase.validation.records import SetResult, ValidationDocument
 
@@ -95,16 +95,6 @@ def _show_constituent(document: ValidationDocument, constituent: str, results: S
         show_table(list(columns), zip(*columns.values(), strict=True))
         for line in failed_checks(dict(zip(labels, rows, strict=True))):
             show(line, indent=2)
-
-
-def signed_like(value: float | None, scale: float | None) -> str:
-    """With as many decimals as `scale` is shown with."""
-    text = figure(scale)
-    return (
-        figure(value)
-        if value is None or "e" in text or not scale
-        else f"{value:+.{len(text.partition('.')[2])}f}"
-    )
 
 
 def _show_fits(document: ValidationDocument, details: bool) -> None:

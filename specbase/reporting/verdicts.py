@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from specbase.core.errors import name_some
+from specbase.reporting.console import figure
 from specbase.validation.folds import OVERALL
 from specbase.validation.records import SetResult
 
@@ -16,6 +17,16 @@ def fixed(value: float | None, decimals: int = 2) -> str:
     if value is None:
         return "-"
     return f"{value:.{decimals}f}" if abs(value) < 1000 else f"{value:.0e}"
+
+
+def signed_like(value: float | None, scale: float | None) -> str:
+    """With as many decimals as `scale` is shown with."""
+    text = figure(scale)
+    return (
+        figure(value)
+        if value is None or "e" in text or not scale
+        else f"{value:+.{len(text.partition('.')[2])}f}"
+    )
 
 
 def percent(share: float | None) -> str:

@@ -9,19 +9,18 @@ import numpy as np
 from specbase.core.arrays import Floats, Mask, Texts
 from specbase.core.dates import days_of
 from specbase.core.errors import InputError
-from specbase.core.feedback import announce_pairs, progress
+from specbase.core.feedback import progress
 from specbase.core.formula import Formula
 from specbase.core.regression import checked_prediction, flag_texts
 from specbase.core.samples import Samples
 from specbase.core.spectra import Spectra
-from specbase.numerics.pca import SECONDS_PER_NH_PAIR
-from specbase.numerics.threads import cores
+from specbase.numerics.pca import announce_nh
+from specbase.numerics.products import BLOCK_VALUES
 from specbase.routine.domain import FAR_OUTSIDE, Distances
 from specbase.routine.intake import Intake
 from specbase.routine.model import SCREEN, Model, Part
 from specbase.routine.predictions import Block, Column
 
-BLOCK_VALUES = 2**21
 NORMAL_90 = 1.6448536269514722
 RANGES_BEYOND, RANGES_BEYOND_IF_UNUSUAL = 2.0, 0.5
 """A value is withheld when it lies this many calibrated ranges outside the range."""
@@ -37,8 +36,7 @@ def predict_blocks(
         intake = Intake.of(model, spectra, samples.ids, instrument)
     except InputError as error:
         raise InputError(f"{source}: {error}" if source else str(error)) from error
-    pairs = len(spectra) * sum(len(view.domain.scores) for view in model.views if view.domain)
-    announce_pairs("NH", pairs, SECONDS_PER_NH_PAIR / cores())
+    announce_nh(len(spectra) * sum(len(view.domain.scores) for view in model.views if view.domain))
     step, dates, blocks = max(1, BLOCK_VALUES // spectra.channels), samples.column("date"), []
     with progress("Predicting", len(spectra)) as advance:
         for rows in (slice(start, start + step) for start in range(0, max(len(spectra), 1), step)):

@@ -65,6 +65,8 @@ class Catalogue:
 
     def insert(self, table: type[Stored], rows: Sequence[Row]) -> None:
         """Many rows go in one statement, which is quicker than a statement for each."""
+        if not rows:
+            return
         head, _, marks = str(table.table().insert().compile(self._connection)).partition(" VALUES ")
         for start in range(0, len(rows), ROWS_PER_INSERT):
             some = rows[start : start + ROWS_PER_INSERT]

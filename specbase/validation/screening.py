@@ -115,7 +115,7 @@ def _disagreeing_scans(ids: Texts, scans: Floats, means: Floats) -> Iterator[Fin
     codes = first_seen_codes(ids)
     counts, first = np.bincount(codes), np.unique(codes, return_index=True)[1]
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
-    spreads = np.sqrt([np.var(scans[members[code]], axis=0, ddof=1).sum() for code in range(len(counts))])
+    spreads = np.sqrt([np.var(scans[rows], axis=0, ddof=1).sum() for rows in members])
     usual, what = np.median(spreads), "the usual spread of a sample's scans"
     limit: float = SCAN_LIMIT_IN_MEDIANS
     if len(counts) < FEWEST_REPEATED_SAMPLES or not usual:

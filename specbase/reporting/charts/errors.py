@@ -15,8 +15,7 @@ from specbase.reporting.charts.colouring import Colouring, Levels, require_value
 from specbase.reporting.charts.figure import Figure, NotApplicableError, Panel
 from specbase.reporting.charts.thinning import MOST_POINTS, thin
 from specbase.reporting.console import figure
-from specbase.reporting.validation_text import signed_like
-from specbase.reporting.verdicts import fixed
+from specbase.reporting.verdicts import fixed, signed_like
 from specbase.routine.monitor import Monitoring
 from specbase.store.names import with_unit
 from specbase.validation.result import ValidationResult

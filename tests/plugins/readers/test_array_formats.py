@@ -10,6 +10,7 @@ from scipy.io import savemat
 
 from specbase import Library
 from specbase.plugin import InputError
+from specbase_plugins.readers import Envi
 
 AXIS = np.arange(1100.0, 1180, 2)
 VALUES = np.random.default_rng(0).random((3, 40))
@@ -114,6 +115,8 @@ def test_the_mean_of_a_cube(read, tmp_path, interleave, order):
 
 def test_a_cube_is_read_once_however_its_files_are_named(tmp_path):
     header = write_cube(tmp_path)
+    assert Envi().companions(header) == [header.with_suffix(".raw")]
+    assert Envi().companions(header.with_suffix(".raw")) == [header]
     for paths in ([tmp_path], [header.with_suffix(".raw"), header]):
         (sheet,) = Library(tmp_path / "library").import_files(paths, dry_run=True).sheets
         assert sheet.scans == 1
