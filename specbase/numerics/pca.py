@@ -14,7 +14,6 @@ from specbase.numerics.threads import blocks, cores, in_parallel
 EXPLAINED = 0.99
 GH_LIMIT = 3.0
 NH_LIMIT = 0.6
-LARGE_MATRIX = 2000
 TILE_ROWS = 512
 SECONDS_PER_NH_PAIR = 1.2e-9
 
@@ -32,7 +31,7 @@ class Pca:
     def fit(cls, x: Floats, components: int | None = None) -> Self:
         """Keep `components`, or as many as explain 99% of the variance, but no more than the rank."""
         mean, tall = x.mean(axis=0), len(x) > x.shape[1]
-        squares, vectors = _eigen(cross_products(x, mean) if tall else gram_matrix(x - mean))
+        squares, vectors = np.linalg.eigh(cross_products(x, mean) if tall else gram_matrix(x - mean))
         squares, vectors = np.maximum(squares[::-1], 0), vectors[:, ::-1]
         if components is None:
             components = int(np.searchsorted(np.cumsum(squares), EXPLAINED * squares.sum())) + 1
@@ -80,14 +79,6 @@ class Pca:
 
         parts = in_parallel(left, blocks(len(x), BLOCK_VALUES // 16 // x.shape[1]))
         return np.asarray(np.sqrt(np.concatenate([np.empty(0), *parts]) / x.shape[1]))
-
-
-def _eigen(symmetric: Floats) -> tuple[Floats, Floats]:
-    if len(symmetric) < LARGE_MATRIX:
-        return np.linalg.eigh(symmetric)
-    from scipy.linalg import eigh  # slow to load, but it needs half the memory
-
-    return eigh(symmetric.T, overwrite_a=True, check_finite=False)
 
 
 def squared_lengths(rows: Floats) -> Floats:
